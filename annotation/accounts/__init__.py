@@ -1,0 +1,1 @@
+"""Researchers, admins and their invitations."""

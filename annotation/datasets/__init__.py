@@ -1,0 +1,1 @@
+"""Samples, their images, and the vocabulary of labels."""

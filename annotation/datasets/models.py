@@ -1,0 +1,93 @@
+from django.db import models
+from django.urls import reverse
+
+
+class Dataset(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    description = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:detail", args=[self.pk])
+
+
+class Image(models.Model):
+    """Upright RGB pixels, stored once and losslessly. Every box is in these pixels."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:image", args=[self.digest])
+
+
+class PublishedSamples(models.Manager["Sample"]):
+    def get_queryset(self) -> models.QuerySet["Sample"]:
+        return super().get_queryset().filter(staging__isnull=True)
+
+    def usable(self) -> models.QuerySet["Sample"]:
+        """Those that studies and runs take."""
+        return self.filter(screened_out=False)
+
+
+class Sample(models.Model):
+    class Kind(models.TextChoices):
+        CHOICE = "choice"
+        SHORT = "short"
+        OPEN = "open"
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="samples")
+    key = models.CharField(max_length=200, help_text="The `id` in users' files.")
+    image = models.ForeignKey(Image, models.PROTECT, related_name="samples")
+    question = models.TextField()
+    kind = models.CharField(max_length=8, choices=Kind)
+    choices = models.JSONField(default=list)
+    answers = models.JSONField(default=list, help_text="For a choice, the right option's text.")
+    category = models.CharField(max_length=200, blank=True)
+    rationales = models.JSONField(default=list)
+    credit = models.TextField(blank=True, help_text="Whose photo it is.")
+    screened_out = models.BooleanField(default=False)
+    staging = models.UUIDField(null=True, db_index=True, help_text="Set until the import that brings it is complete.")
+
+    objects = PublishedSamples()
+    with_staged = models.Manager["Sample"]()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["dataset", "key"], condition=models.Q(staging__isnull=True), name="one_sample_per_key"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Label(models.Model):
+    """A label that autocomplete suggests, beside those that ship with DiaVLo."""
+
+    class Kind(models.TextChoices):
+        CONCEPT = "concept"
+        RELATION = "relation"
+
+    kind = models.CharField(max_length=8, choices=Kind)
+    text = models.CharField(max_length=200)
+    count = models.PositiveIntegerField(default=1)
+    changed_at = models.DateTimeField(auto_now=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "text"], name="one_label_per_text")]
+
+    def __str__(self) -> str:
+        return self.text

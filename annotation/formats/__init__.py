@@ -1,0 +1,1 @@
+"""Pure readers and writers of the files that users bring and take."""

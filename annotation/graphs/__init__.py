@@ -1,0 +1,1 @@
+"""Triplets: candidates, and the SHOULD-KNOWs in their versions."""

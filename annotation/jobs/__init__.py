@@ -1,0 +1,1 @@
+"""The one engine for all background work."""

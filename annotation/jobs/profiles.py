@@ -1,0 +1,48 @@
+"""The helper models that a job works with."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    similarity: str
+    detector: str
+    image_text: str
+    detector_threshold: float
+    nearest_concept: str
+    nearest_concept_threshold: float
+    contradiction: str
+    bertscore: str
+    bertscore_layer: int
+
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile(
+            name="compact",
+            similarity="sentence-transformers/all-mpnet-base-v2",
+            detector="facebook/detr-resnet-50",
+            image_text="google/siglip-base-patch16-224",
+            detector_threshold=0.1,
+            nearest_concept="sentence-transformers/all-mpnet-base-v2",
+            nearest_concept_threshold=0.65,
+            contradiction="facebook/bart-large-mnli",
+            bertscore="FacebookAI/roberta-base",
+            bertscore_layer=10,
+        ),
+        Profile(
+            name="paper",
+            similarity="sentence-transformers/all-mpnet-base-v2",
+            detector="google/owlv2-large-patch14-ensemble",
+            image_text="google/siglip-base-patch16-224",
+            detector_threshold=0.1,
+            nearest_concept="ibm-granite/granite-embedding-english-r2",
+            nearest_concept_threshold=0.92,
+            contradiction="facebook/bart-large-mnli",
+            bertscore="microsoft/deberta-xlarge-mnli",
+            bertscore_layer=40,
+        ),
+    )
+}

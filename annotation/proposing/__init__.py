@@ -1,0 +1,1 @@
+"""Candidate triplets made from an image and its question."""

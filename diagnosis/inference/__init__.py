@@ -1,0 +1,1 @@
+"""What we ask of models, and their stored replies."""

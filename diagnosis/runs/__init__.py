@@ -1,0 +1,1 @@
+"""Runs: one model diagnosed on one dataset."""

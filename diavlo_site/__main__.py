@@ -1,0 +1,3 @@
+from diavlo_site.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Models behind the protocols that the apps define."""

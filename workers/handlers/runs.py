@@ -1,0 +1,3 @@
+from annotation.jobs.working import Handler
+
+HANDLERS: dict[str, Handler] = {}
