@@ -1,4 +1,4 @@
 """The mathematics of a diagnosis, as pure functions.
 
-`estimating`, `boosting`, `dependence` and `nouns` load heavy libraries, so only workers import them.
+Only workers import `estimating`, `boosting`, `dependence`, `information` and `nouns`, which load heavy libraries.
 """

@@ -45,7 +45,7 @@ def estimate_effects(hidden: np.ndarray, outcomes: np.ndarray, *, protocol: str,
         # Nouns of one phrase come and go together.
         distinct, copies = np.unique(values[:, varies], axis=1, return_inverse=True)
         if estimator == "boosted":
-            fitted = boosted_fit(~rows, distinct, folds=draw_folds(len(rows), seed=seed))
+            fitted = boosted_fit(~rows, distinct, folds=draw_folds(len(rows), seed=seed), seed=seed)
         else:
             fitted = _joint_fit(~rows, distinct, exact=estimator == "exact")
         effect[:, varies], error[:, varies] = (part[:, copies.ravel()] for part in fitted)
@@ -60,7 +60,9 @@ def draw_folds(rows: int, *, seed: int, splits: int = SPLITS) -> np.ndarray:
     return np.random.default_rng(seed).permuted(np.tile(np.arange(rows) % 2 == 1, (splits, 1)), axis=1)
 
 
-def boosted_fit(visible: np.ndarray, outcomes: np.ndarray, *, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def boosted_fit(
+    visible: np.ndarray, outcomes: np.ndarray, *, folds: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the effects and standard errors of the paper's DML.
 
     For each concept and split, boosted trees predict the concept and the outcome from the other concepts in the other
@@ -71,7 +73,7 @@ def boosted_fit(visible: np.ndarray, outcomes: np.ndarray, *, folds: np.ndarray)
     effects, errors = [], []
     for concept in range(visible.shape[1]):
         targets = np.column_stack([visible[:, concept], outcomes]).astype(float)
-        residuals = held_out_residuals(np.delete(visible, concept, axis=1), targets, folds)
+        residuals = held_out_residuals(np.delete(visible, concept, axis=1), targets, folds, seed=seed)
         t, y = residuals[..., :1], residuals[..., 1:]
         spread = (t * t).sum(axis=1)
         if np.median(spread) < 0.05 * count * targets[:, 0].var():
