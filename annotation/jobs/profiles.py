@@ -10,6 +10,8 @@ class Profile:
     detector: str
     image_text: str
     detector_threshold: float
+    detector_overlap: float
+    """Of two boxes of one concept whose IoU passes this, the weaker is dropped."""
     nearest_concept: str
     nearest_concept_threshold: float
     contradiction: str
@@ -25,7 +27,8 @@ PROFILES = {
             similarity="sentence-transformers/all-mpnet-base-v2",
             detector="facebook/detr-resnet-50",
             image_text="google/siglip-base-patch16-224",
-            detector_threshold=0.1,
+            detector_threshold=0.7,
+            detector_overlap=0.6,
             nearest_concept="sentence-transformers/all-mpnet-base-v2",
             nearest_concept_threshold=0.65,
             contradiction="facebook/bart-large-mnli",
@@ -38,6 +41,7 @@ PROFILES = {
             detector="google/owlv2-large-patch14-ensemble",
             image_text="google/siglip-base-patch16-224",
             detector_threshold=0.1,
+            detector_overlap=0.3,
             nearest_concept="ibm-granite/granite-embedding-english-r2",
             nearest_concept_threshold=0.92,
             contradiction="facebook/bart-large-mnli",
