@@ -51,7 +51,7 @@ def make_statement(subject: str, relation: str, object: str) -> Statement | None
     phrases = (subject, relation, object)
     if any(not words_of(phrase) or len(phrase) > MAX_LABEL_LENGTH for phrase in phrases):
         return None
-    if any(map(_PLACEHOLDER.fullmatch, phrases)) or phrases == ("a", "r", "b"):
+    if any(map(_PLACEHOLDER.fullmatch, phrases)) or phrases == ("a", "r", "b") or not any(map(str.isalpha, relation)):
         return None
     if _is_the_image(subject, bool(_DEPICTING.search(relation))) or _is_the_image(object, relation.endswith("in")):
         return None

@@ -1,6 +1,7 @@
 """English words, reduced far enough to tell whether two texts name the same thing."""
 
 import re
+from functools import lru_cache
 
 ARTICLES = frozenset({"a", "an", "the"})
 AUXILIARIES = frozenset("am are be been being is was were".split())  # noqa: SIM905
@@ -20,7 +21,7 @@ _IRREGULAR_PLURALS = {
     "knives": "knife",
     "leaves": "leaf",
     "loaves": "loaf",
-    "men": "man",
+    "menus": "menu",
     "mice": "mouse",
     "people": "person",
     "scarves": "scarf",
@@ -29,21 +30,27 @@ _IRREGULAR_PLURALS = {
     "taxis": "taxi",
     "teeth": "tooth",
     "wolves": "wolf",
-    "women": "woman",
 }
+_ENDINGS = [
+    (re.compile(r"men$"), "man"),
+    (re.compile(r"(?:(?<=..[^siu])|(?<=^.[^aeious]))s$"), ""),
+    (re.compile(r"(?:(?<=ch|sh|ss|.x)|(?<=..o))e$"), ""),
+    (re.compile(r"(?<=..)ie$"), "y"),
+]
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@lru_cache(maxsize=2**14)
 def noun_key(word: str) -> str:
     """Return a key, not always a word, that a noun shares with its plural and its possessive."""
     word = re.sub(r"['’]s$", "", word)
     word = _IRREGULAR_PLURALS.get(word, word)
-    if len(word) > 3:
-        word = re.sub(r"(?<![siu])s$", "", word)
-    return re.sub(r"(?<=..)(ie|y)$", "y", re.sub(r"(?:(?<=ch|sh|ss)|(?<=.[xo]))e$", "", word))
+    for ending, replacement in _ENDINGS:
+        word = ending.sub(replacement, word)
+    return word
 
 
 def noun_keys(text: str) -> set[str]:
