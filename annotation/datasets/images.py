@@ -2,6 +2,7 @@
 
 import hashlib
 from io import BytesIO
+from threading import Lock
 
 import PIL.Image
 from django.core.files.base import ContentFile
@@ -12,6 +13,9 @@ from annotation.datasets.models import Image
 
 THUMBNAIL_SIDE = 320
 FOREVER = "private, max-age=31536000, immutable"
+
+# Two threads of an import may meet the same pixels in two files.
+_WRITING = [Lock() for _ in range(64)]
 
 
 def pixel_digest(pixels: PIL.Image.Image) -> str:
@@ -27,18 +31,22 @@ def png_bytes(pixels: PIL.Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def write_image(pixels: PIL.Image.Image) -> Image:
-    """Write the files of upright RGB pixels, and return their row unsaved. Uses no database."""
-    image = Image(digest=pixel_digest(pixels), width=pixels.width, height=pixels.height)
-    if not default_storage.exists(_thumbnail_path(image.digest)):
-        # The thumbnail comes last, so an image without one was cut short.
-        default_storage.delete(_path(image.digest))
-        default_storage.save(_path(image.digest), ContentFile(png_bytes(pixels)))
-        thumbnail, buffer = pixels.copy(), BytesIO()
-        thumbnail.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-        thumbnail.save(buffer, "JPEG", quality=85)
-        default_storage.save(_thumbnail_path(image.digest), ContentFile(buffer.getvalue()))
+def write_image(pixels: PIL.Image.Image, *, jpeg: bytes | None = None, folder: str = "") -> Image:
+    """Write the files of upright RGB pixels, and return their row unsaved. Uses no database.
+
+    `jpeg` is a file that decodes to exactly these pixels. With `folder`, the files wait there for `adopt_image`.
+    """
+    extension = "jpg" if jpeg else "png"
+    image = Image(digest=pixel_digest(pixels), width=pixels.width, height=pixels.height, extension=extension)
+    if not any(_is_written(image.digest, place) for place in {"", folder}):
+        _write(image.digest, folder, jpeg or png_bytes(pixels), _thumbnail_bytes(pixels))
     return image
+
+
+def adopt_image(digest: str, folder: str) -> None:
+    """Copy the files that `write_image` left in `folder` to their lasting place."""
+    if not _is_written(digest, ""):
+        _write(digest, "", _read(folder + _path(digest)), _read(folder + _thumbnail_path(digest)))
 
 
 def store_image(pixels: PIL.Image.Image) -> Image:
@@ -52,14 +60,48 @@ def load_pixels(digest: str) -> PIL.Image.Image:
         return PIL.Image.open(file).convert("RGB")
 
 
-def image_response(digest: str, *, thumbnail: bool = False) -> FileResponse:
+def image_bytes(digest: str) -> bytes:
+    """The stored file: a PNG, or a JPEG without metadata."""
+    return _read(_path(digest))
+
+
+def image_response(digest: str, *, thumbnail: bool = False, folder: str = "") -> FileResponse:
     """The caller has checked that this visitor may see the image."""
-    path = _thumbnail_path(digest) if thumbnail else _path(digest)
-    return FileResponse(default_storage.open(path), headers={"Cache-Control": FOREVER})
+    folder = folder if folder and _is_written(digest, folder) else ""
+    file = default_storage.open(folder + (_thumbnail_path(digest) if thumbnail else _path(digest)))
+    content_type = "image/png" if file.read(4) == b"\x89PNG" else "image/jpeg"
+    file.seek(0)
+    return FileResponse(file, content_type=content_type, headers={"Cache-Control": FOREVER})
+
+
+def _thumbnail_bytes(pixels: PIL.Image.Image) -> bytes:
+    thumbnail, buffer = pixels.reduce(max(1, max(pixels.size) // THUMBNAIL_SIDE)), BytesIO()
+    thumbnail.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), PIL.Image.Resampling.BILINEAR)
+    thumbnail.info = {}
+    thumbnail.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def _is_written(digest: str, folder: str) -> bool:
+    # The thumbnail comes last, so an image without one was cut short.
+    return default_storage.exists(folder + _thumbnail_path(digest))
+
+
+def _write(digest: str, folder: str, content: bytes, thumbnail: bytes) -> None:
+    with _WRITING[hash(digest) % len(_WRITING)]:
+        if not _is_written(digest, folder):
+            default_storage.delete(folder + _path(digest))
+            default_storage.save(folder + _path(digest), ContentFile(content))
+            default_storage.save(folder + _thumbnail_path(digest), ContentFile(thumbnail))
+
+
+def _read(path: str) -> bytes:
+    with default_storage.open(path) as file:
+        return file.read()
 
 
 def _path(digest: str) -> str:
-    return f"images/{digest[:2]}/{digest}.png"
+    return f"images/{digest[:2]}/{digest}"
 
 
 def _thumbnail_path(digest: str) -> str:

@@ -2,10 +2,19 @@ from django.db import models
 from django.urls import reverse
 
 
+class PublishedDatasets(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(staging__isnull=True)
+
+
 class Dataset(models.Model):
     name = models.CharField(max_length=100, unique=True)
     description = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    staging = models.UUIDField(null=True, editable=False, help_text="Set until its first import is complete.")
+
+    objects = PublishedDatasets()
+    with_staged = models.Manager["Dataset"]()
 
     class Meta:
         ordering = ["name"]
@@ -18,11 +27,12 @@ class Dataset(models.Model):
 
 
 class Image(models.Model):
-    """Upright RGB pixels, stored once and losslessly. Every box is in these pixels."""
+    """Upright RGB pixels, stored once. Every box is in these pixels."""
 
     digest = models.CharField(max_length=64, primary_key=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
+    extension = models.CharField(max_length=3, default="png")
 
     def __str__(self) -> str:
         return self.digest
@@ -49,6 +59,7 @@ class Sample(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="samples")
     key = models.CharField(max_length=200, help_text="The `id` in users' files.")
     image = models.ForeignKey(Image, models.PROTECT, related_name="samples")
+    image_name = models.TextField(blank=True, help_text="The photo's path at import, by which scene graphs find it.")
     question = models.TextField()
     kind = models.CharField(max_length=8, choices=Kind)
     choices = models.JSONField(default=list)

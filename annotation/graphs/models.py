@@ -32,6 +32,7 @@ class Candidate(TripletFields):
     score = models.FloatField(null=True)
     source = models.TextField(blank=True, help_text="The file or the proposer that it came from.")
     retired = models.BooleanField(default=False)
+    staging = models.UUIDField(null=True, db_index=True, help_text="Set, with `retired`, until its import is complete.")
 
     class Meta:
         ordering = ["id"]
@@ -77,6 +78,7 @@ class ShouldKnow(TripletFields):
     source = models.TextField(blank=True, help_text="The file or the review that it came from; never a person.")
     added_in = models.PositiveIntegerField()
     removed_in = models.PositiveIntegerField(null=True)
+    staging = models.UUIDField(null=True, db_index=True, help_text="Set until its import puts it in a version.")
 
     objects = ShouldKnowQuerySet.as_manager()
 

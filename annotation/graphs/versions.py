@@ -46,7 +46,7 @@ def revise_should_knows(
 
     Return None, and make no version, if nothing differs.
     """
-    number = _next_number(dataset)
+    number = lock_next_number(dataset)
     current = should_knows_of(approved)
     added, removed = [], []
     for sample_id, entries in approved.items():
@@ -65,27 +65,28 @@ def revise_should_knows(
     for batch in batched(row.pk for row in removed):
         ShouldKnow.objects.filter(pk__in=batch).update(removed_in=number)
     ShouldKnow.objects.bulk_create(added, batch_size=2000)
-    return _publish(dataset, number, {row.sample_id for row in added + removed}, note, author)
+    return publish_version(dataset, number, {row.sample_id for row in added + removed}, note, author)
 
 
 @transaction.atomic
 def purge_should_knows(*, dataset: Dataset, rows: QuerySet[ShouldKnow], note: str) -> GraphVersion | None:
     """Delete SKs from every version, as a withdrawal demands."""
-    number = _next_number(dataset)
+    number = lock_next_number(dataset)
     sample_ids = set(rows.values_list("sample_id", flat=True))
     if not sample_ids:
         return None
     rows.delete()
-    return _publish(dataset, number, sample_ids, note, None)
+    return publish_version(dataset, number, sample_ids, note, None)
 
 
-def _next_number(dataset: Dataset) -> int:
+def lock_next_number(dataset: Dataset) -> int:
+    """Hold off other changes of the SKs until this transaction ends, and return the next version's number."""
     # NO KEY, so that rows which merely refer to the dataset can still be inserted.
     Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
     return current_version(dataset) + 1
 
 
-def _publish(
+def publish_version(
     dataset: Dataset, number: int, sample_ids: Collection[int], note: str, author: User | None
 ) -> GraphVersion:
     version = GraphVersion.objects.create(dataset=dataset, number=number, note=note, author=author)

@@ -1,0 +1,51 @@
+"""JSON Lines: one object a line.
+
+faults = []
+for record in read_json_lines(path, faults):
+    key = record.required(as_id, "id", default="")
+    faults += record.faults
+if faults:
+    raise BadInput(faults)
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from annotation.formats.faults import BadValue, Fault, Place
+from annotation.formats.records import Record, text_lines
+from annotation.formats.values import as_fields
+
+
+def read_json_lines(path: Path, faults: list[Fault]) -> Iterator[Record]:
+    """Yield each line's object, and add broken lines to `faults`. Raise BadFile if the file cannot be read."""
+    for number, line in enumerate(text_lines(path), 1):
+        # Files joined with `cat` carry a byte-order mark at each seam.
+        if not (text := line.lstrip("\ufeff").strip()):
+            continue
+        place = Place(path.name, number)
+        try:
+            fields = as_fields(json.loads(text))
+        except BadValue as error:
+            faults.append(Fault(place, f"The line {error}."))
+        except json.JSONDecodeError as error:
+            faults.append(
+                Fault(place, f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}.")
+            )
+        except (ValueError, RecursionError):
+            faults.append(Fault(place, "This JSON is nested too deeply, or holds a number too long to read."))
+        else:
+            yield Record(place, fields)
+
+
+def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    for row in rows:
+        line = json.dumps(row, ensure_ascii=False, allow_nan=False)
+        # Some readers would end the line at these.
+        yield line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
+
+
+def write_json_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(json_lines(rows))

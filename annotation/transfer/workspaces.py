@@ -1,0 +1,52 @@
+"""Making and clearing the places where imports work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from annotation.datasets.models import Dataset, Sample
+from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.transfer.models import Workspace
+
+LIFETIME = timedelta(days=2)
+
+
+def new_workspace() -> Workspace:
+    for abandoned in Workspace.objects.filter(created_at__lt=timezone.now() - LIFETIME):
+        discard_workspace(abandoned)
+    return Workspace.objects.create()
+
+
+@contextmanager
+def temporary_workspace() -> Iterator[Workspace]:
+    workspace = new_workspace()
+    try:
+        yield workspace
+    finally:
+        discard_workspace(workspace)
+
+
+def discard_workspace(workspace: Workspace) -> None:
+    discard_staged_rows(workspace)
+    delete_folder(workspace.folder)
+    Workspace.objects.filter(pk=workspace.pk).delete()
+
+
+def discard_staged_rows(workspace: Workspace) -> None:
+    for manager in (Candidate.objects, ShouldKnow.objects, Sample.with_staged, Dataset.with_staged):
+        staged = manager.filter(staging=workspace.pk)
+        while ids := list(staged.values_list("pk", flat=True)[:500]):
+            staged.filter(pk__in=ids).delete()
+
+
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in files:
+            default_storage.delete(folder + name)
+        for name in folders:
+            delete_folder(f"{folder}{name}/")
+        default_storage.delete(folder)
