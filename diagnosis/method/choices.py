@@ -16,12 +16,13 @@ _MARKED_LETTER = re.compile(
     re.M,
 )
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b[A-Za-z]\.)\s+|\n+")
+_LONGEST_CLAUSE = 300
 _CLAUSE_BREAK = re.compile(r"[;,]|\bbut\b", re.I)
 _DOUBT = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|unable|unclear|impossible|whether|without|rather than|instead of)\b|n't\b",
     re.I,
 )
-_DENIED_AFTERWARDS = re.compile(r"\W*(?:(?:is|are|was|were|does|do|can)(?: not|n't|not)\b|is (?:wrong|incorrect))")
+_DENIED_AFTERWARDS = re.compile(r"[ )\]]*(?:(?:is|are|was|were|does|do|can)(?: not|n't|not)\b|is (?:wrong|incorrect))")
 _SECOND_THOUGHTS = re.compile(r"\b(?:however|but|actually|instead|therefore|so|thus|or|could|might|may)\b", re.I)
 
 
@@ -74,11 +75,7 @@ def _is_an_answer_itself(sentence: str, choices: Sequence[str]) -> bool:
 
 
 def _letters_affirmed(sentence: str) -> set[str]:
-    return {
-        found[found.lastgroup or 0].upper()
-        for found in _MARKED_LETTER.finditer(sentence)
-        if _is_affirmed(_CLAUSE_BREAK.split(sentence[: found.start()])[-1], sentence[found.end() :])
-    }
+    return {found[found.lastgroup or 0].upper() for found in _MARKED_LETTER.finditer(sentence) if _is_affirmed(found)}
 
 
 def _texts_affirmed(sentence: str, choices: Sequence[str]) -> set[str]:
@@ -90,16 +87,13 @@ def _texts_affirmed(sentence: str, choices: Sequence[str]) -> set[str]:
     text = _in_clauses(sentence)
     options = [(_in_clauses(option), letter) for letter, option in zip(ascii_uppercase, choices, strict=False)]
     named = set()
-    for option, letter in sorted(options, key=lambda pair: -len(pair[0])):
+    for option, letter in sorted((pair for pair in options if pair[0]), key=lambda pair: -len(pair[0])):
         # "No" answers a question only as a clause of its own.
         after = r"(?= ;|$)" if option == "no" else r"(?!\S)"
         pattern = re.compile(r"(?<!\S)" + r" (?:; )?".join(map(re.escape, option.replace(";", "").split())) + after)
-        if option.strip(" ;") and any(
-            _is_affirmed(text[: found.start()].rpartition(";")[2], text[found.end() :].partition(";")[0])
-            for found in pattern.finditer(text)
-        ):
+        if any(map(_is_affirmed, pattern.finditer(text))):
             named |= {letter} | {other for same, other in options if same == option}
-        text = pattern.sub("_", text) if option.strip(" ;") else text
+        text = pattern.sub("_", text)
     return named
 
 
@@ -107,5 +101,7 @@ def _in_clauses(text: str) -> str:
     return " ; ".join(filter(None, map(normalise, re.split(r"[;:]|,(?!\d)|\bbut\b", text))))
 
 
-def _is_affirmed(before: str, after: str) -> bool:
-    return not _DOUBT.search(before) and not _DENIED_AFTERWARDS.match(after)
+def _is_affirmed(mention: re.Match[str]) -> bool:
+    """Whether nothing in the mention's own clause denies or doubts it."""
+    before = _CLAUSE_BREAK.split(mention.string[max(0, mention.start() - _LONGEST_CLAUSE) : mention.start()])[-1]
+    return not _DOUBT.search(before) and not _DENIED_AFTERWARDS.match(mention.string, mention.end())

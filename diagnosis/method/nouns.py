@@ -9,8 +9,8 @@ from textblob.en import tag
 from diagnosis.method.answers import parse_answer
 from diagnosis.method.words import IMAGE_WORDS, noun_key, noun_keys, words_of
 
-# These speak of the picture or the reply, not of anything in the scene.
-_FRAMING = IMAGE_WORDS | noun_keys("answer background description foreground scene")
+# These speak of the picture, the reply or a position, and name nothing that is there.
+_FRAMING = IMAGE_WORDS | noun_keys("answer background description foreground scene front side top bottom middle center")
 
 
 class NounOutcomes(NamedTuple):
@@ -28,11 +28,16 @@ class NounOutcomes(NamedTuple):
 def nouns_of(text: str) -> list[str]:
     """Return an English text's nouns in order, each once, as first written but in lower case."""
     nouns: dict[str, str] = {}
-    for token, part_of_speech in tag(text.replace("’", "'").replace("*", " ")):
+    tagged = [("", ""), *tag(text.replace("’", "'").replace("*", " ")), ("", "")]
+    for (_, before), (token, part), (_, after) in zip(tagged, tagged[1:], tagged[2:], strict=False):
+        # The tagger goes by the word alone, and takes the verb of "a woman rides a bike" for a plural.
+        is_verb = part == "NNS" and before in ("NN", "PRP", "CC") and after in ("DT", "CD", "PRP", "PRP$")
         words = words_of(token)
-        if part_of_speech.startswith("NN") and len(words) == 1 and len(words[0]) > 1:
+        if part.startswith("NN") and not is_verb and len(words) == 1 and len(words[0]) > 1:
             nouns.setdefault(noun_key(words[0]), words[0])
-    return [noun for key, noun in nouns.items() if key not in _FRAMING and key in noun_keys(text)]
+    # Splitting "don't" or "o'clock" makes tokens that no reply has as words.
+    wanted = noun_keys(text) - _FRAMING
+    return [noun for key, noun in nouns.items() if key in wanted]
 
 
 def noun_outcomes(original: str, replies: Sequence[str]) -> NounOutcomes | None:

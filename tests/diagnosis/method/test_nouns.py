@@ -7,6 +7,15 @@ def test_nouns_are_listed_once_without_those_about_the_picture():
     assert nouns_of(text) == ["dogs", "woman", "sofa"]
 
 
+def test_verbs_that_look_like_plurals_are_no_nouns():
+    assert nouns_of("A woman rides a bike in front of the shops. It features two bells.") == [
+        "woman",
+        "bike",
+        "shops",
+        "bells",
+    ]
+
+
 def test_each_noun_of_the_original_answer_is_an_outcome():
     original = "A man is holding two puppies."
 
