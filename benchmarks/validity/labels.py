@@ -31,7 +31,10 @@ def similarities(folder: Path) -> bool:
 
 
 def contradictions(model: str | None) -> bool:
-    """Label each pair as a sample of one RK and one SK."""
+    """Label each pair as a sample of one RK and one SK.
+
+    The target: no contradiction is aligned, and no passive or paraphrase loses that label.
+    """
     with Path(__file__).with_name("pairs.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     pairs = [(Statement(*row["really_know"].split(", ")), Statement(*row["should_know"].split(", "))) for row in rows]
@@ -50,7 +53,7 @@ def contradictions(model: str | None) -> bool:
         )
         counts[row["set"], row["kind"]].update(pairs=1, marked=int(marked), by_cosine=int(before), aligned=int(after))
         if marked != (row["kind"] in CONTRADICTING):
-            wrong += before
+            wrong += before and row["kind"] in (*CONTRADICTING, "passive", "paraphrase")
             print(f"wrong ({row['set']}, {row['kind']}): {pair[0]} / {pair[1]}; cosine {comparison.similarity:.2f}")
     for (part, kind), count in counts.items():
         print(f"{part:9} {kind:11}", "  ".join(f"{name} {number:2}" for name, number in count.items()))

@@ -17,7 +17,7 @@ def entailment_queries(really_know: Statement, should_know: Statement) -> list[t
 
     Each statement is the premise once.
     """
-    if really_know == should_know or _is_swapped(really_know, should_know):
+    if _is_swapped(really_know, should_know) or _is_converse(really_know, should_know):
         return []
     readings = _readings(really_know, should_know)
     if any(first == second for first, second in readings):
@@ -55,6 +55,11 @@ def _is_swapped(first: Statement, second: Statement) -> bool:
     first, second = directed(first), directed(second)
     straight, crossed = _overlaps(first, second), _overlaps(_turned(first), second)
     return first.relation == second.relation and min(crossed) > 0 and sum(crossed) > sum(straight)
+
+
+def _is_converse(first: Statement, second: Statement) -> bool:
+    """Whether the two say the same from opposite ends, as a passive does."""
+    return first.subject != second.subject and directed(first) == directed(second)
 
 
 def _overlaps(first: Statement, second: Statement) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """What the English wording of a relation says about its direction."""
 
 import re
+from functools import cache
 
 from diagnosis.method.statements import Statement
 from diagnosis.method.words import ARTICLES, AUXILIARIES, words_of
@@ -33,19 +34,12 @@ _POSTURE = re.compile(
     r"^(?:sit(?:s|ting)?|stand(?:s|ing)?|l(?:ies|ying|aying)|rest(?:s|ing)?|hang(?:s|ing)|"
     r"located|parked|perched|placed|positioned|seated|situated) (?=.)"
 )
+# Each relation of place: the ways to say it, and the ways to say its converse.
 _PLACES = {
-    wording: place
-    for place, wordings in {
-        ("above", False): ("above", "atop", "on", "on top of", "over", "upon"),
-        ("above", True): ("below", "beneath", "supporting", "supports", "under", "underneath"),
-        ("inside", False): ("in", "inside", "inside of", "within"),
-        ("inside", True): ("containing", "contains"),
-        ("behind", False): ("behind", "in back of"),
-        ("behind", True): ("ahead of", "in front of"),
-        ("left of", False): ("left of", "on left of", "to left of"),
-        ("left of", True): ("right of", "on right of", "to right of"),
-    }.items()
-    for wording in wordings
+    "above": ("above, atop, on, on top of, over, upon, ride", "below, beneath, under, underneath, support, carry"),
+    "inside": ("in, inside, inside of, within", "contain"),
+    "behind": ("behind, in back of", "ahead of, in front of"),
+    "left of": ("left of, on left of, to left of", "right of, on right of, to right of"),
 }
 _MUTUAL = re.compile(
     r"^(?:by|and|)$|(?<!ed )\bwith$|\b(?:near|nearby|beside|alongside|opposite|like|(?:across|apart|far) from|"
@@ -68,7 +62,7 @@ def directed(statement: Statement) -> Statement:
     passive = re.fullmatch(rf"(\w+ed|{'|'.join(_PARTICIPLES)})((?: \w+)?) by", relation)
     if passive:
         relation = _PARTICIPLES.get(passive[1], passive[1]) + passive[2]
-    key, turned = _PLACES.get(relation) or (" ".join(map(_verb_key, relation.split())), False)
+    key, turned = _place_keys().get(_key(relation), (_key(relation), False))
     if turned != bool(passive):
         return Statement(statement.object, key, statement.subject)
     return Statement(statement.subject, key, statement.object)
@@ -88,7 +82,17 @@ def _core(relation: str) -> str:
     return _POSTURE.sub("", " ".join(word for word in words_of(relation) if word not in AUXILIARIES | ARTICLES))
 
 
-def _verb_key(word: str) -> str:
+@cache
+def _place_keys() -> dict[str, tuple[str, bool]]:
+    return {
+        _key(wording): (place, turned)
+        for place, sides in _PLACES.items()
+        for turned, wordings in zip((False, True), sides, strict=True)
+        for wording in wordings.split(", ")
+    }
+
+
+def _key(relation: str) -> str:
     """The same for "carry", "carries", "carried" and "carrying"."""
-    stem = re.sub(r"(?<=..)(?:ing|(?<!e)ed|es|(?<!s)s|e)$", "", word)
-    return re.sub(r"(.)\1$", r"\1", stem).replace("y", "i")
+    stems = re.sub(r"(?<=\w\w)(?:ing|(?<!e)ed|es|(?<!s)s|e)\b", "", relation)
+    return re.sub(r"(\w)\1\b", r"\1", stems).replace("y", "i")

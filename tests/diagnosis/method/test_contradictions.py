@@ -37,7 +37,7 @@ def test_swapped_roles_contradict_even_if_the_model_misses_them(pair):
 @pytest.mark.parametrize(
     "pair",
     [
-        "dog, chasing, cat | cat, chased by, dog",
+        "dogs, chasing, cat | cat, chased by, dog",
         "man, wears, hat | hat, worn by, man",
         "cup, on, table | table, under, cup",
         "cup, on, table | table, on, floor",
@@ -49,6 +49,22 @@ def test_swapped_roles_contradict_even_if_the_model_misses_them(pair):
 )
 def test_passives_and_converses_are_no_swap(pair):
     assert not verdict(pair, lambda *_: 0)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "dog, chasing, cat | cat, chased by, dog",
+        "knife, right of, plate | plate, left of, knife",
+        "man, riding, horse | horse, carries, man",
+    ],
+)
+def test_the_same_thing_from_the_other_end_holds_even_if_the_model_objects(pair):
+    assert not verdict(pair, lambda *_: 1)
+
+
+def test_postures_are_left_to_the_model():
+    assert verdict("woman, sitting on, bench | woman, standing on, bench", lambda *_: 1)
 
 
 @pytest.mark.parametrize("relation", ["next to", "standing by", "is near", "playing with", "talking to", "hugging"])
