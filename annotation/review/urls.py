@@ -1,4 +1,19 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotation.review.views import dashboard, queue
 
 app_name = "review"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("review/", queue.queue, name="queue"),
+    path("review/next/", queue.next_sample, name="next"),
+    path("review/samples/<int:sample_id>/", queue.sample_page, name="sample"),
+    path("review/samples/<int:sample_id>/decisions/", queue.save, name="save"),
+    path("review/samples/<int:sample_id>/history/", queue.history, name="history"),
+    path("review/datasets/<int:dataset_id>/labels/", queue.suggest, name="suggest"),
+    path("review/datasets/<int:dataset_id>/mendings/", queue.mendings, name="mendings"),
+    path("review/mendings/<int:mending_id>/undo/", queue.undo_mending, name="undo_mending"),
+    path("studies/<int:study_id>/", dashboard.dashboard, name="dashboard"),
+    path("studies/participants/<int:participant_id>/", dashboard.participant, name="participant"),
+    path("studies/participants/<int:participant_id>/standing/", dashboard.decide_standing, name="standing"),
+    path("participate/<int:study_id>/withdraw/", dashboard.withdrawal, name="withdraw"),
+]

@@ -1,0 +1,138 @@
+"""Everything that review knows about a sample, put together from judgements and decisions. Reads only."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.triplets import Triplet
+from annotation.review.merging import Entry, Vote, merge_votes
+from annotation.review.models import Decision, Mending
+from annotation.review.slips import SlipFinder
+from annotation.studies.changes import NEW_ITEM_PREFIX, as_triplet
+from annotation.studies.matching import labels_of, same_statement
+from annotation.studies.models import Assignment, Judgement, Task
+
+Mend = Callable[[Triplet], Triplet]
+_KEEPING = (Decision.Action.ACCEPT, Decision.Action.EDIT, Decision.Action.ADD)
+
+
+@dataclass
+class Case:
+    sample_id: int
+    entries: list[Entry] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    fixed: list[ShouldKnow] = field(default_factory=list)
+    """Current SHOULD-KNOWs that review did not make, and never changes."""
+    published: list[ShouldKnow] = field(default_factory=list)
+    """Current SHOULD-KNOWs that it did make."""
+    worked_on: bool = False
+    complete: bool = True
+    """No open study is waiting for more work on it."""
+
+
+def load_cases(dataset_id: int, sample_ids: Collection[int]) -> list[Case]:
+    """Load up to a few hundred samples in a fixed number of queries."""
+    cases = {pk: Case(pk) for pk in sample_ids}
+    mend, slips = _mender(dataset_id), SlipFinder(dataset_id)
+    for row in ShouldKnow.objects.current().filter(sample__in=sample_ids).select_related("provenance"):
+        (cases[row.sample_id].published if hasattr(row, "provenance") else cases[row.sample_id].fixed).append(row)
+    for decision in Decision.objects.filter(sample__in=sample_ids):
+        cases[decision.sample_id].decisions.append(decision)
+    for sample_id in _still_collecting(sample_ids):
+        cases[sample_id].complete = False
+    counted = Assignment.objects.counted().filter(task__sample__in=sample_ids)
+    people = Counter(counted.values_list("task__sample", "task__kind"))
+    votes = _votes(sample_ids, mend)
+    candidates: dict[int, dict[int, Triplet]] = defaultdict(dict)
+    for candidate in Candidate.objects.filter(sample__in=sample_ids):
+        candidates[candidate.sample_id][candidate.pk] = mend(candidate.triplet)
+
+    for pk, case in cases.items():
+        case.worked_on = any(people[pk, kind] for kind in Task.Kind.values)
+        judged = {vote.candidate_id for vote in votes[pk]}
+        shown = {key: triplet for key, triplet in candidates[pk].items() if key in judged or _vouched_for(case, key)}
+        merged = merge_votes(votes[pk], candidates=shown, expanders=people[pk, Task.Kind.EXPAND.value])
+        case.entries = _decided(merged, case.decisions, mend)
+        slips.flag(case.entries, fixed=[row.triplet for row in case.fixed])
+    return list(cases.values())
+
+
+def load_case(dataset_id: int, sample_id: int) -> Case:
+    return load_cases(dataset_id, [sample_id])[0]
+
+
+def _votes(sample_ids: Collection[int], mend: Mend) -> dict[int, list[Vote]]:
+    counted = Assignment.objects.counted().filter(task__sample__in=sample_ids)
+    rows = counted.values_list("pk", "task__sample", "participant", "participant__pseudonym", "task__study")
+    who = {row[0]: row for row in rows}
+    votes = defaultdict(list)
+    for row in Judgement.objects.filter(assignment__in=list(who)).values():
+        _, sample_id, participant_id, pseudonym, study_id = who[row["assignment_id"]]
+        triplet = mend(as_triplet(row))
+        votes[sample_id].append(
+            Vote(row["id"], participant_id, pseudonym, study_id, row["candidate_id"], row["verdict"], triplet)
+        )
+    return votes
+
+
+def _still_collecting(sample_ids: Collection[int]) -> set[int]:
+    """Samples with a kind of task that an open study awaits. The newest study to ask for that kind speaks for all."""
+    tasks = Task.objects.filter(sample__in=sample_ids, places__gt=0).order_by("study")
+    awaited = {
+        (sample_id, kind): bool(missing)
+        for sample_id, kind, missing, is_open in tasks.values_list("sample", "kind", "missing", "study__is_open")
+        if is_open or not missing
+    }
+    return {sample_id for (sample_id, _), waiting in awaited.items() if waiting}
+
+
+def _vouched_for(case: Case, candidate_id: int) -> bool:
+    """Whether a reviewer kept this candidate on their own authority, so that it outlasts its votes."""
+    last = next((each for each in reversed(case.decisions) if each.key == f"candidate-{candidate_id}"), None)
+    return last is not None and last.action in _KEEPING and not last.judgement_ids
+
+
+def _decided(entries: list[Entry], decisions: Sequence[Decision], mend: Mend) -> list[Entry]:
+    by_key = {decision.key: decision for decision in decisions}
+    # An addition's key changes with its first author, so its decisions are found through their judgements.
+    by_judgement = {pk: decision for decision in decisions for pk in decision.judgement_ids}
+    own = [
+        Entry(key, votes=[], voters=0, proposed=mend(decision.triplet), crowd_keeps=False, agreed=False)
+        for key, decision in by_key.items()
+        if key.startswith(NEW_ITEM_PREFIX) and decision.action != Decision.Action.UNDO
+    ]
+    for entry in entries + own:
+        if entry.votes and not entry.candidate:
+            found = [by_judgement[vote.judgement_id] for vote in entry.votes if vote.judgement_id in by_judgement]
+            decision = max(found, key=lambda each: (each.action in _KEEPING, each.pk), default=None)
+        else:
+            decision = by_key.get(entry.key)
+        if decision:
+            _apply(decision, entry, mend(decision.triplet))
+    return entries + own
+
+
+def _apply(decision: Decision, entry: Entry, decided: Triplet) -> None:
+    """A decision holds while the work that it rests on counts, or while the rest of that work says the same."""
+    entry.version = decision.version
+    if decision.action == Decision.Action.REJECT:
+        entry.decision, entry.keep = decision, False
+    elif decision.action in _KEEPING:
+        rests_on, remaining = set(decision.judgement_ids), {vote.judgement_id for vote in entry.supporters}
+        if rests_on <= remaining:
+            entry.decision, entry.keep, entry.triplet = decision, True, decided
+        elif rests_on & remaining and same_statement(decided, entry.proposed):
+            entry.decision, entry.keep = decision, True
+
+
+def _mender(dataset_id: int) -> Mend:
+    spelling: dict[str, str] = {}
+    for old, new in Mending.objects.filter(dataset=dataset_id, undone_at=None).values_list("old", "new"):
+        spelling = {old: new} | {first: new if last == old else last for first, last in spelling.items()}
+
+    def mend(triplet: Triplet) -> Triplet:
+        subject, relation, object_ = (spelling.get(label, label) for label in labels_of(triplet))
+        return Triplet(subject, triplet.subject_box, relation, object_, triplet.object_box)
+
+    return mend

@@ -1,0 +1,66 @@
+"""Deleting a participant, and all that rests on them."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation.datasets.models import Dataset
+from annotation.graphs.models import ShouldKnow
+from annotation.graphs.versions import purge_should_knows
+from annotation.review.cases import load_cases
+from annotation.review.mending import samples_with_label
+from annotation.review.models import Decision, Provenance
+from annotation.studies.leasing import lock_work, recount_places
+from annotation.studies.matching import labels_of
+from annotation.studies.models import Judgement, Participant, Study
+
+
+@transaction.atomic
+def withdraw(participant: Participant) -> None:
+    """Delete their identifier, drafts and judgements, and purge these from review's history and every version.
+
+    Their samples reopen. A SHOULD-KNOW that others' work still yields, exactly as it is, stays.
+    """
+    dataset = participant.study.dataset
+    lock_work(dataset.pk)
+    work = dict(participant.assignments.values_list("task", "task__sample"))
+    judgements = list(Judgement.objects.filter(assignment__participant=participant))
+    gone, sample_ids = {each.pk for each in judgements}, set(work.values())
+    deleted, _ = Participant.objects.filter(pk=participant.pk).delete()
+    if not deleted or participant.is_preview:
+        return
+    Study.objects.filter(pk=participant.study_id).update(withdrawals=F("withdrawals") + 1)
+    _purge_decisions(dataset, sample_ids, gone)
+    recount_places(dataset=dataset, task_ids=list(work))
+    _purge_versions(dataset, sample_ids, gone)
+    for mending in dataset.mendings.filter(old__in={label for each in judgements for label in labels_of(each.triplet)}):
+        if not samples_with_label(dataset, mending.old):
+            mending.delete()
+
+
+def _purge_decisions(dataset: Dataset, sample_ids: Collection[int], gone: set[int]) -> None:
+    """A decision that still holds is reworded from the remaining work. The others go."""
+    for case in load_cases(dataset.pk, sample_ids):
+        holding = {entry.decision.pk: entry for entry in case.entries if entry.decision}
+        for decision in case.decisions:
+            if gone.isdisjoint(decision.judgement_ids):
+                continue
+            row = Decision.objects.filter(pk=decision.pk)
+            if entry := holding.get(decision.pk):
+                row.update(judgement_ids=sorted(set(decision.judgement_ids) - gone), **entry.triplet._asdict())
+            else:
+                row.delete()
+
+
+def _purge_versions(dataset: Dataset, sample_ids: Collection[int], gone: set[int]) -> None:
+    purged = []
+    for provenance in Provenance.objects.filter(should_know__sample__in=sample_ids).select_related("should_know"):
+        if gone.isdisjoint(provenance.judgement_ids):
+            continue
+        if provenance.should_know.removed_in is None:
+            provenance.judgement_ids = sorted(set(provenance.judgement_ids) - gone)
+            provenance.save()
+        else:
+            purged.append(provenance.pk)
+    purge_should_knows(dataset=dataset, rows=ShouldKnow.objects.filter(pk__in=purged), note="A participant withdrew")

@@ -1,0 +1,160 @@
+"""Setting studies up, and changing them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Count, F, Q, Sum
+
+from annotation.datasets.models import Dataset
+from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.studies.gold import gold_items
+from annotation.studies.leasing import lock_work
+from annotation.studies.models import Assignment, Report, Study, Task
+from annotation.studies.signals import work_changed
+
+FIXED_SETTINGS = ("task_kinds", "people_per_sample", "only_unfinished")
+CHANGEABLE_SETTINGS = (
+    "name",
+    "samples_per_person",
+    "show_answer",
+    "attention_checks",
+    "lease_minutes",
+    "consent_text",
+    "contact",
+    "prolific_only",
+    *Study.CODE_FIELDS,
+    "estimated_minutes",
+    "reward",
+    "currency",
+)
+
+
+def create_study(*, dataset: Dataset, gold_samples: Collection[str] = (), **settings: Any) -> Study:
+    """Open a study of the dataset's samples and candidates as they are now.
+
+    `settings` are fields of Study, and `gold_samples` are samples' keys. Raise ValidationError for a bad setting,
+    or if there would be no work.
+    """
+    study = Study(dataset=dataset, **settings)
+    _validate(study)
+    gold = _gold_tasks(study, gold_samples)
+    tasks = _ordinary_tasks(study, without={task.sample_id for task in gold})
+    study.candidate_count = sum(len(task.candidate_ids) for task in tasks)
+    study.name = study.name or f"{dataset.name}, study {dataset.studies.count() + 1}"
+    with transaction.atomic():
+        study.save()
+        verifications = [task for task in tasks if task.kind == Task.Kind.VERIFY]
+        Task.objects.bulk_create(verifications + gold, batch_size=1000)
+        pending = Task.objects.filter(study__dataset=dataset, study__is_open=True, kind=Task.Kind.VERIFY, missing__gt=0)
+        awaited = dict(pending.order_by("study_id").values_list("sample_id", "pk"))
+        expansions = [task for task in tasks if task.kind == Task.Kind.EXPAND]
+        for task in expansions:
+            task.waits_for_id = awaited.get(task.sample_id)
+        Task.objects.bulk_create(expansions, batch_size=1000)
+    return study
+
+
+def change_study(*, study: Study, **settings: Any) -> None:
+    """Change some of CHANGEABLE_SETTINGS. People who have arrived keep their quota and the consent that they gave."""
+    for name, value in settings.items():
+        setattr(study, name, value)
+    _validate(study)
+    study.save(update_fields=list(settings))
+
+
+@transaction.atomic
+def set_open(*, study: Study, is_open: bool) -> None:
+    """A closed study hands out no more tasks. Those already out can still be handed in."""
+    lock_work(study.dataset_id)
+    study.is_open = is_open
+    study.save(update_fields=["is_open"])
+    begun = Assignment.objects.counted().filter(task__study__dataset=study.dataset).values("task__sample")
+    unfinished = study.tasks.filter(missing__gt=0, sample__in=begun).values_list("sample_id", flat=True)
+    work_changed.send(Study, dataset=study.dataset, sample_ids=set(unfinished))
+
+
+@transaction.atomic
+def screen_samples(*, dataset: Dataset, sample_ids: Collection[int], screened_out: bool) -> None:
+    """Keep samples from all studies and runs, or let them in again. Either answers the reports about them."""
+    samples = dataset.samples.filter(pk__in=sample_ids)
+    samples.update(screened_out=screened_out)
+    Report.objects.filter(assignment__task__sample__in=samples).update(is_open=False)
+
+
+def people_needed(study: Study) -> int:
+    """How many more people finish the study, if each does their share."""
+    tasks = study.tasks.filter(missing__gt=0, sample__screened_out=False)
+    # Whoever completes a sample's verification goes on to expand it, within the same share.
+    totals = tasks.aggregate(
+        places=Sum("missing", default=0),
+        shared=Count("pk", filter=Q(waits_for__study=study, waits_for__missing__gt=0)),
+    )
+    most = tasks.order_by("-missing").values_list("missing", flat=True).first() or 0
+    return max(most, math.ceil((totals["places"] - totals["shared"]) / study.samples_per_person))
+
+
+def _validate(study: Study) -> None:
+    study.full_clean()
+    if len({getattr(study, field) for field in Study.CODE_FIELDS}) < len(Study.CODE_FIELDS):
+        raise ValidationError({"completed_code": "The four completion codes must all differ."})
+
+
+def _ordinary_tasks(study: Study, *, without: Collection[int]) -> list[Task]:
+    dataset = study.dataset
+    sample_ids = list(dataset.samples.filter(screened_out=False).exclude(pk__in=without).values_list("pk", flat=True))
+    if not sample_ids:
+        raise ValidationError(f"{dataset.name} has no samples that a study could take.")
+    candidates = defaultdict(list)
+    for sample_id, pk in Candidate.objects.filter(sample__dataset=dataset, retired=False).values_list("sample", "pk"):
+        candidates[sample_id].append(pk)
+    if study.kinds == [Task.Kind.VERIFY] and not any(pk in candidates for pk in sample_ids):
+        raise ValidationError(f"{dataset.name} has no candidates to verify. Import or propose some first.")
+    curated = set(ShouldKnow.objects.current().filter(sample__dataset=dataset).values_list("sample", flat=True))
+    earlier = _EarlierWork(dataset) if study.only_unfinished else None
+    tasks = []
+    for position, pk in enumerate(sorted(sample_ids, key=lambda pk: (pk in curated, pk not in candidates))):
+        for kind in study.kinds:
+            ids = candidates.get(pk, []) if kind == Task.Kind.VERIFY else []
+            places = earlier.places_left(pk, kind, ids, study.people_per_sample) if earlier else study.people_per_sample
+            if places and (ids or kind != Task.Kind.VERIFY):
+                common = {"study": study, "position": position, "places": places, "missing": places}
+                tasks.append(Task(sample_id=pk, kind=kind, candidate_ids=ids, **common))
+    if not tasks:
+        raise ValidationError(f"Earlier studies finished every sample of {dataset.name}. Include finished samples.")
+    return tasks
+
+
+class _EarlierWork:
+    def __init__(self, dataset: Dataset) -> None:
+        self.finished = set()
+        self.filled = Counter[tuple[int, str, tuple[int, ...]]]()
+        begun = Task.objects.filter(study__dataset=dataset, missing__lt=F("places"))
+        for sample_id, kind, ids, places, missing in begun.values_list(
+            "sample", "kind", "candidate_ids", "places", "missing"
+        ):
+            self.filled[sample_id, kind, tuple(ids)] += places - missing
+            if not missing:
+                self.finished.add((sample_id, kind, tuple(ids)))
+
+    def places_left(self, sample_id: int, kind: str, candidate_ids: list[int], wanted: int) -> int:
+        work = (sample_id, kind, tuple(candidate_ids))
+        return 0 if work in self.finished else max(0, wanted - self.filled[work])
+
+
+def _gold_tasks(study: Study, keys: Collection[str]) -> list[Task]:
+    tasks, kind = [], study.kinds[0]
+    for position, key in enumerate(dict.fromkeys(keys)):
+        sample = study.dataset.samples.filter(key=key).first()
+        if not sample:
+            raise ValidationError({"gold_samples": f"{study.dataset.name} has no sample with the id {key!r}."})
+        should_knows = [row.triplet for row in ShouldKnow.objects.current().filter(sample=sample)]
+        if not should_knows:
+            raise ValidationError({"gold_samples": f"Sample {key!r} has no SHOULD-KNOWs to serve as gold answers."})
+        candidates = [row.triplet for row in sample.candidates.filter(retired=False)]
+        gold = gold_items(kind=kind, should_knows=should_knows, candidates=candidates, seed=sample.pk)
+        tasks.append(Task(study=study, sample=sample, kind=kind, position=position, places=0, missing=0, gold=gold))
+    return tasks

@@ -1,0 +1,90 @@
+"""Keeping drafts, and taking work in."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from annotation.studies.changes import RefusedSave, Save
+from annotation.studies.gold import gold_score
+from annotation.studies.kinds import KINDS
+from annotation.studies.leasing import lease_task, lock_work, recount_places, renew_lease
+from annotation.studies.models import Assignment, Judgement, Report
+
+LONGEST_PAUSE = timedelta(minutes=2)
+"""A longer gap between two actions adds only this much to the time on task."""
+_ABOUT_TO_LAPSE = timedelta(minutes=1)
+_DRAFT_FIELDS = ["status", "draft", "leased_until", "active_at", "seconds"]
+
+
+def note_shown(assignment: Assignment, *, now: datetime) -> None:
+    if not assignment.active_at:
+        Assignment.objects.filter(pk=assignment.pk, active_at=None).update(active_at=now)
+
+
+@transaction.atomic
+def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
+    """Apply the changes that are neither repeats nor stale, and hand the task in if asked and complete.
+
+    Raise Assignment.DoesNotExist if its participant has just withdrawn.
+    """
+    # Most saves touch no place, and so need not wait for each other.
+    locked = save.submit or not assignment.leased_until or assignment.leased_until < now + _ABOUT_TO_LAPSE
+    if locked:
+        lock_work(assignment.participant.study.dataset_id)
+    _lock_draft(assignment)
+    if assignment.status != Assignment.Status.OPEN:
+        return
+    all_applied = _apply(assignment, save)
+    assignment.seconds += max(timedelta(0), min(now - (assignment.active_at or now), LONGEST_PAUSE)).total_seconds()
+    assignment.active_at = now
+    lapsed = not assignment.leased_until or assignment.leased_until <= now
+    if locked or not lapsed:
+        renew_lease(assignment, now=now)
+    assignment.save(update_fields=_DRAFT_FIELDS)
+    if save.submit and all_applied:
+        _hand_in(assignment, late=lapsed, now=now)
+
+
+@transaction.atomic
+def report_sample(*, assignment: Assignment, reason: str, details: str) -> None:
+    """Take the sample from its participant, and pause it until someone on the team has looked."""
+    _lock_draft(assignment)
+    if assignment.status == Assignment.Status.OPEN:
+        assignment.status = Assignment.Status.REPORTED
+        assignment.save(update_fields=["status"])
+        if not assignment.participant.is_preview:
+            Report.objects.create(assignment=assignment, reason=reason, details=details)
+
+
+def _lock_draft(assignment: Assignment) -> None:
+    assignment.refresh_from_db(fields=_DRAFT_FIELDS, from_queryset=Assignment.objects.select_for_update())
+
+
+def _apply(assignment: Assignment, save: Save) -> bool:
+    """Return whether the draft now holds every change."""
+    all_applied = True
+    for change in save.changes:
+        KINDS[assignment.task.kind].check(assignment, change)
+        stored = assignment.draft.get(change.item, {}).get("version", "")
+        if stored in change.replaces:
+            assignment.draft[change.item] = {"version": change.version, "value": change.value}
+        elif stored != change.version:
+            all_applied = False
+    return all_applied
+
+
+def _hand_in(assignment: Assignment, *, late: bool, now: datetime) -> None:
+    task, participant = assignment.task, assignment.participant
+    judgements = KINDS[task.kind].judgements(assignment)
+    if judgements is None:
+        raise RefusedSave("Every statement needs a verdict first.")
+    assignment.status, assignment.submitted_at, assignment.late = Assignment.Status.SUBMITTED, now, late
+    assignment.draft = {}
+    if task.gold:
+        assignment.gold_score = gold_score(kind=task.kind, gold=task.gold, judgements=judgements)
+    assignment.save()
+    if not participant.is_preview:
+        Judgement.objects.bulk_create(judgements)
+        recount_places(dataset=participant.study.dataset, task_ids=[task.pk])
+    # Under the same lock, so that whoever verified a sample is the first in line to expand it.
+    lease_task(participant=participant, now=now)

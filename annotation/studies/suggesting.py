@@ -1,0 +1,62 @@
+"""Autocomplete: this image's labels, the dataset's reviewed ones, and the vocabulary."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from django.db.models import Count, Max
+
+from annotation.datasets.models import Label
+from annotation.datasets.vocabulary import known_labels, vocabulary_stamp
+from annotation.graphs.triplets import clean_label
+from annotation.studies.completion import LabelIndex, typo_variants
+from annotation.studies.models import ApprovedLabel
+
+SUGGESTIONS = 7
+REVIEWED_SUGGESTIONS = 2
+FAR_COMMONER = 100
+"""IETrans keeps its misspellings. A label this much commoner, and one typo away, is offered right after one."""
+
+_building = threading.Lock()
+
+
+def suggest(*, kind: str, query: str, dataset_id: int, here: Sequence[str] = ()) -> list[str]:
+    """`here` are the labels on the image."""
+    query = clean_label(query)
+    on_image = LabelIndex(Counter(filter(None, map(clean_label, here))))
+    reviewed, vocabulary = reviewed_index(kind, dataset_id), vocabulary_index(kind)
+    found = on_image.matches(query, SUGGESTIONS)
+    if query in vocabulary.counts or query in reviewed.counts:
+        found.append(query)
+        nearest = vocabulary.nearest(query)
+        if nearest and len(query) > 4 and vocabulary.counts[nearest] > FAR_COMMONER * vocabulary.counts.get(query, 1):
+            found.append(nearest)
+    found += reviewed.matches(query, REVIEWED_SUGGESTIONS if query else 0) + vocabulary.matches(query, SUGGESTIONS)
+    if len(set(found)) < SUGGESTIONS:
+        variants = list(typo_variants(query))
+        found += on_image.near_matches(variants, SUGGESTIONS) + reviewed.near_matches(variants, REVIEWED_SUGGESTIONS)
+        found += vocabulary.near_matches(variants, SUGGESTIONS)
+    return list(dict.fromkeys(found))[:SUGGESTIONS]
+
+
+def vocabulary_index(kind: str) -> LabelIndex:
+    stamp = vocabulary_stamp()
+    with _building:
+        return _vocabulary_index(kind, stamp)
+
+
+def reviewed_index(kind: str, dataset_id: int) -> LabelIndex:
+    stamp = ApprovedLabel.objects.aggregate(Max("pk"), Count("pk"))
+    return _reviewed_index(kind, dataset_id, tuple(stamp.values()))
+
+
+@lru_cache(maxsize=2)
+def _vocabulary_index(kind: str, stamp: object) -> LabelIndex:
+    return LabelIndex(known_labels(Label.Kind(kind)))
+
+
+@lru_cache(maxsize=16)
+def _reviewed_index(kind: str, dataset_id: int, stamp: object) -> LabelIndex:
+    labels = ApprovedLabel.objects.filter(kind=kind, sample__dataset=dataset_id)
+    return LabelIndex(Counter(labels.values_list("text", flat=True)))

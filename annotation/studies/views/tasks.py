@@ -1,0 +1,102 @@
+"""A participant's task: its page, its photo, and the editor's requests."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_POST
+
+from annotation.datasets.images import image_response
+from annotation.studies.changes import RefusedSave, read_save
+from annotation.studies.forms import ReportForm
+from annotation.studies.kinds import KINDS
+from annotation.studies.leasing import Progress
+from annotation.studies.models import Assignment, Participant
+from annotation.studies.saving import note_shown, report_sample, save_work
+from annotation.studies.views import editor
+from annotation.studies.visitors import participant_view
+
+
+def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) -> HttpResponse:
+    participant, task = assignment.participant, assignment.task
+    study, sample, address = participant.study, task.sample, [participant.study_id, assignment.pk]
+    note_shown(assignment, now=timezone.now())
+    settings = editor.editor_settings(
+        kind=task.kind,
+        photo=editor.photo_of(sample, reverse("studies:photo", args=address)),
+        known=KINDS[task.kind].known(task),
+        state=_state(assignment),
+        storageKey=f"{participant.pseudonym}:{assignment.pk}",
+        saveUrl=reverse("studies:save", args=address),
+        suggestUrl=reverse("studies:suggest", args=[study.pk]),
+        nextUrl=study.home_path,
+    )
+    context = {
+        "participant": participant,
+        "study": study,
+        "assignment": assignment,
+        "kind": task.kind,
+        "question": sample.question,
+        "choices": sample.choices,
+        "answer": editor.reference_answer(sample) if study.show_answer else "",
+        "progress": progress,
+        "report_form": ReportForm(),
+        "settings": settings,
+    }
+    return render(request, "studies/task.html", context)
+
+
+@participant_view
+@require_POST
+def save(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponse:
+    assignment = _own_assignment(participant, assignment_id)
+    try:
+        work = read_save(
+            request.body, image=assignment.task.sample.image, verdicts=KINDS[assignment.task.kind].verdicts
+        )
+        if work.changes or work.submit:
+            save_work(assignment=assignment, save=work, now=timezone.now())
+    except RefusedSave as error:
+        return editor.refusal(error)
+    except Assignment.DoesNotExist as error:
+        raise Http404 from error
+    return JsonResponse(_state(assignment))
+
+
+@participant_view
+@require_GET
+def photo(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponseBase:
+    return image_response(_own_assignment(participant, assignment_id).task.sample.image_id)
+
+
+@participant_view
+@require_POST
+def report(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponse:
+    assignment, form = _own_assignment(participant, assignment_id), ReportForm(request.POST)
+    if form.is_valid():
+        report_sample(assignment=assignment, **form.cleaned_data)
+        messages.success(request, "Thank you for telling us. You will not see that photo again.")
+    else:
+        messages.error(request, "The report was not sent. Choose a reason, and keep the details short.")
+    return redirect(participant.study.home_path)
+
+
+@participant_view
+@require_GET
+def suggest(request: HttpRequest, participant: Participant) -> HttpResponse:
+    return editor.suggestions(request, participant.study.dataset_id)
+
+
+def _own_assignment(participant: Participant, assignment_id: int) -> Assignment:
+    if participant.stage not in (Participant.Stage.WORKING, Participant.Stage.FINISHED):
+        raise Http404
+    return get_object_or_404(participant.assignments.select_related("task__sample__image"), pk=assignment_id)
+
+
+def _state(assignment: Assignment) -> dict[str, Any]:
+    if assignment.status != Assignment.Status.OPEN:
+        return {"done": True, "items": []}
+    return {"done": False, "items": KINDS[assignment.task.kind].items(assignment)}

@@ -1,0 +1,56 @@
+import { byId, html, pageSettings } from "../editor/dom.js";
+import { Editor } from "../editor/editor.js";
+import { Store } from "../editor/store.js";
+
+const settings = pageSettings();
+const store = new Store({ ...settings, holdsUnfinished: true });
+
+function describe({ value, settled, proposal, doubtful, flags }) {
+  if (value.verdict) return value.verdict === "keep" ? "accepted" : "rejected";
+  if (settled) return "agreed";
+  const outcome = proposal === "keep" ? "keep" : "drop";
+  return doubtful ? `${flags[0]?.name ?? "disputed"} · ${outcome}?` : `${outcome}?`;
+}
+
+function openMending() {
+  const { flags = [], value } = store.item(editor.currentId) ?? {};
+  const [old, meant] = flags.find((flag) => flag.mend)?.mend ?? [value?.subject ?? "", ""];
+  byId("id_old").value = old;
+  byId("id_new").value = meant;
+  byId("mending").showModal();
+  byId("id_new").focus();
+}
+
+function showEvidence({ currentId, waiting }) {
+  const { notes = [], flags = [] } = store.item(currentId) ?? {};
+  byId("evidence").replaceChildren(
+    ...flags.map((flag) => html("li", { class: "flag" }, flag.text, flag.mend && " M mends it everywhere.")),
+    ...(notes.length ? [html("li", {}, notes.join(" "))] : []),
+  );
+  byId("submit-text").textContent = waiting.length ? `Approve, with ${waiting.length} as proposed` : "Approve sample";
+}
+
+function approve({ waiting }) {
+  // Each is sent as the reviewer saw it, so that work which arrived since cannot pass unseen.
+  for (const { id, value, proposal } of waiting) store.set(id, { ...value, verdict: proposal });
+  store.submit();
+}
+
+const editor = new Editor(store, {
+  ...settings,
+  noun: "triplet",
+  verdicts: ["keep", "reject"],
+  canAdd: true,
+  prompt: "Accept it, fix it or reject it.",
+  finalPrompt: "All decided. Approve to make these the SHOULD-KNOWs.",
+  conflict: "Someone else changed this sample first. You now see their version.",
+  keys: { m: openMending, n: () => byId("skip").click() },
+  verdictAfterEdit: () => "keep",
+  describe,
+  afterDrawing: showEvidence,
+  submit: approve,
+});
+byId("mend").addEventListener("click", openMending);
+editor.start();
+const doubtful = editor.waiting.find((item) => item.doubtful);
+if (doubtful && !editor.composing) editor.open(doubtful.id);
