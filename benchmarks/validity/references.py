@@ -8,7 +8,7 @@ from sklearn.ensemble import GradientBoostingRegressor
 
 def brute_force_effects(hidden: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     """On a complete table, look up each image's twin with one more concept hidden, and average the differences."""
-    outcome_of = {frozenset(np.flatnonzero(row)): outcome for row, outcome in zip(hidden, outcomes, strict=True)}
+    outcome_of = {frozenset(row.nonzero()[0].tolist()): value for row, value in zip(hidden, outcomes, strict=True)}
     return np.array(
         [
             np.mean([outcome_of[rest] - outcome_of[rest | {concept}] for rest in outcome_of if concept not in rest], 0)

@@ -23,7 +23,7 @@ def held_out_residuals(features: np.ndarray, targets: np.ndarray, folds: np.ndar
     return residuals
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _boost(features: np.ndarray, target: np.ndarray, seed: int) -> np.ndarray:
     """Fit to the first rows, one for each target, and predict the rest."""
     np.random.seed(seed)
@@ -41,7 +41,7 @@ def _boost(features: np.ndarray, target: np.ndarray, seed: int) -> np.ndarray:
     return predicted[trained:]
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _grow_tree(features: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """Return each row's leaf. Node n has the children 2n and 2n + 1; one that cannot split keeps to the first."""
     rows, width = features.shape
@@ -66,7 +66,7 @@ def _grow_tree(features: np.ndarray, errors: np.ndarray) -> np.ndarray:
     return nodes
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _best_split(sums: np.ndarray, sizes: np.ndarray) -> int:
     """Return the feature that lowers the squared error most, or -1 if none divides the node."""
     best, best_gain, ties = -1, -1.0, 0

@@ -10,7 +10,7 @@ from numba import njit
 MOST_NEIGHBOURS = 10
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def information_with_classes(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Ross's estimate (2014), for sorted distinct values and the class number of each.
 
@@ -37,7 +37,7 @@ def information_with_classes(values: np.ndarray, classes: np.ndarray) -> np.ndar
     return psi[count] + totals / count
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def information_of_ranks(ranks: np.ndarray) -> np.ndarray:
     """Kraskov, Stögbauer and Grassberger's first estimate (2004), for the points (i, ranks[i]), of which over 10.
 
@@ -69,7 +69,7 @@ def information_of_ranks(ranks: np.ndarray) -> np.ndarray:
     return psi[count] + psi[1 : MOST_NEIGHBOURS + 1] - totals / count
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _digammas(last: int) -> np.ndarray:
     """psi(0), which is never read, to psi(last)."""
     psi = np.full(last + 1, -np.euler_gamma)
