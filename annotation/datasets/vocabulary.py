@@ -28,17 +28,19 @@ def add_labels(kind: Label.Kind, counts: Mapping[str, int]) -> None:
     """Add labels to the suggestions. One that is known already keeps the higher of its counts."""
     shipped, stored = shipped_labels(kind), Label.objects.filter(kind=kind)
     known = dict((stored.filter(text__in=counts) if len(counts) < 500 else stored).values_list("text", "count"))
-    Label.objects.bulk_create(
-        (
-            Label(kind=kind, text=text, count=count)
-            for text, count in counts.items()
-            if count > max(known.get(text, -1), shipped.get(text, -1))
-        ),
-        update_conflicts=True,
-        unique_fields=["kind", "text"],
-        update_fields=["count", "changed_at"],
-        batch_size=2000,
-    )
+    rows = [
+        Label(kind=kind, text=text, count=count)
+        for text, count in counts.items()
+        if count > max(known.get(text, -1), shipped.get(text, -1))
+    ]
+    # A transaction for each batch, so that a large dictionary does not hold participants up.
+    for start in range(0, len(rows), 2000):
+        Label.objects.bulk_create(
+            rows[start : start + 2000],
+            update_conflicts=True,
+            unique_fields=["kind", "text"],
+            update_fields=["count", "changed_at"],
+        )
 
 
 @cache

@@ -82,7 +82,7 @@ def read_entry(record: Record) -> Entry:
     )
     return Entry(
         triplet,
-        record.optional(_read_origin, "origin", default=""),
+        record.optional(read_origin, "origin", default=""),
         record.optional(as_text, "source", default=""),
         record.optional(as_number, "score", default=None),
     )
@@ -118,7 +118,7 @@ def read_all(read: Callable[[Item], Entry], items: Iterable[Item]) -> list[Entry
     return entries
 
 
-def _read_origin(value: object) -> str:
+def read_origin(value: object) -> str:
     if (origin := as_text(value).lower()) not in ORIGINS:
         raise BadValue(f"is {shown(value)}; it must be one of: {', '.join(ORIGINS)}")
     return origin

@@ -102,15 +102,16 @@ class Located(NamedTuple):
         return self.folder.read(self.path)
 
 
-def locate(names: Sequence[str], folders: Sequence[Folder]) -> Located:
-    """Find the first of a photo's possible names."""
+def locate(names: Sequence[str], folders: Sequence[Folder]) -> tuple[str, Located]:
+    """Return the first of a photo's possible names that is found, and where."""
     for name in names:
         for folder in folders:
             if (path := folder.find(name)) is not None:
-                return Located(folder, path)
+                return name, Located(folder, path)
     if re.match(r"https?://", names[0], re.IGNORECASE):
         raise BadValue(f"{shown(names[0])} is a web address; download the photo and give its path")
-    raise BadValue(f"{shown(names[0])} is not found")
+    others = ", nor under another of COCO's names" if len(names) > 1 else ""
+    raise BadValue(f"{shown(names[0])} is not found{others}")
 
 
 def leaves_folder(path: str) -> bool:

@@ -17,6 +17,8 @@ from annotation.formats.faults import BadValue, Fault, Place
 from annotation.formats.records import Record, text_lines
 from annotation.formats.values import as_fields
 
+TOO_DEEP = "This JSON is nested too deeply, or holds a number too long to read."
+
 
 def read_json_lines(path: Path, faults: list[Fault]) -> Iterator[Record]:
     """Yield each line's object, and add broken lines to `faults`. Raise BadFile if the file cannot be read."""
@@ -30,13 +32,15 @@ def read_json_lines(path: Path, faults: list[Fault]) -> Iterator[Record]:
         except BadValue as error:
             faults.append(Fault(place, f"The line {error}."))
         except json.JSONDecodeError as error:
-            faults.append(
-                Fault(place, f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}.")
-            )
+            faults.append(Fault(place, not_json(error)))
         except (ValueError, RecursionError):
-            faults.append(Fault(place, "This JSON is nested too deeply, or holds a number too long to read."))
+            faults.append(Fault(place, TOO_DEEP))
         else:
             yield Record(place, fields)
+
+
+def not_json(error: json.JSONDecodeError) -> str:
+    return f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
 
 
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:

@@ -2,28 +2,26 @@
 
 import re
 import string
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import median
-from typing import Any
 
 from annotation.formats.boxes import Entry, read_entries
 from annotation.formats.faults import Place, shown
+from annotation.formats.folders import Folder
 from annotation.formats.records import Record
 from annotation.formats.values import as_flag, as_id, as_text, as_texts, is_blank
 
 KINDS = ("choice", "short", "open")
 LETTERS = string.ascii_lowercase
 MAX_CATEGORY_LENGTH = 200
+MAX_PATH_LENGTH = 1000
 MAX_WORDS_IN_SHORT_ANSWER = 3
 
 ID_FIELDS = ("id", "question_id", "sample_id", "qid")
 IMAGE_FIELDS = ("image", "image_path", "image_file", "file_name", "filename", "img", "photo")
 QUESTION_FIELDS = ("question", "prompt")
-COLUMNS = (
-    *("id", "image", "question", "kind", "choices", "answers", "category", "rationales", "credit"),
-    *("image_name", "screened_out", "should_know", "candidates"),
-)
 
 as_category = partial(as_text, limit=MAX_CATEGORY_LENGTH)
 
@@ -46,26 +44,27 @@ class SampleRecord:
     should_know: list[Entry] = field(default_factory=list)
     candidates: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-
-    def as_fields(self) -> dict[str, Any]:
-        """The inverse of `read_own_sample`, for a record whose image is named."""
-        fields = {name: getattr(self, name) for name in COLUMNS[2:-2]}
-        graphs = {name: [entry.as_fields() for entry in getattr(self, name)] for name in COLUMNS[-2:]}
-        return {"id": self.key, "image": self.image[0] if self.image else "", **fields, **graphs}
+    folders: Sequence[Folder] = field(default=(), compare=False)
+    """Where to look for the photo."""
+    photo: int | None = None
+    """Once found, its number among the import's photos."""
 
 
 def read_own_sample(record: Record) -> SampleRecord:
-    choices = record.optional(as_texts, "choices", "options", default=[]) or lettered_choices(record)
+    listed = record.optional(_read_choices, "choices", "options", default=[])
+    choices = listed or lettered_choices(record)
     answers = record.optional(as_texts, "answers", default=[]) or _single(record, "answer", "correct_answer")
-    path = record.required(as_text, *IMAGE_FIELDS, default="")
+    if choices:
+        # Under lettered columns a letter is a letter, even where it is also some option's text.
+        answers = [(_named_option if listed else lettered_option)(each, choices, record.problems) for each in answers]
     return SampleRecord(
         record.place,
         key=record.required(as_id, *ID_FIELDS, default=""),
         question=record.required(as_text, *QUESTION_FIELDS, default=""),
-        image=(path,) if path else (),
+        image=record.required(read_image, *IMAGE_FIELDS, default=()),
         kind=record.optional(as_text, "kind", default="").lower(),
         choices=choices,
-        answers=[right_option(answer, choices, record.problems) for answer in answers] if choices else answers,
+        answers=answers,
         category=record.optional(as_category, "category", default=""),
         rationales=record.optional(as_texts, "rationales", default=[]) or _single(record, "rationale"),
         credit=record.optional(as_text, "credit", default=""),
@@ -90,21 +89,29 @@ def lettered_choices(record: Record) -> list[str]:
     return choices
 
 
-def right_option(answer: str, choices: list[str], problems: list[str]) -> str:
-    """Return the option that an answer names by its text, or else by its letter."""
-    if answer in choices:
-        return answer
-    if len(same := [choice for choice in choices if choice.casefold() == answer.casefold()]) == 1:
-        return same[0]
-    return lettered_option(answer, choices, problems)
-
-
 def lettered_option(answer: str, choices: list[str], problems: list[str]) -> str:
+    """Return the option that an answer names by its letter, or else by its text."""
     letter = re.fullmatch(r"\(?([a-z])[.)]?", answer.lower())
     if letter and LETTERS.index(letter[1]) < len(choices):
         return choices[LETTERS.index(letter[1])]
-    problems.append(f"The answer {shown(answer)} is neither the text nor the letter of one of {shown(choices)}.")
-    return answer
+    if (option := _option_with_text(answer, choices)) is None:
+        problems.append(f"The answer {shown(answer)} is neither the text nor the letter of one of {shown(choices)}.")
+    return option or answer
+
+
+def read_image(value: object) -> tuple[str, ...] | bytes:
+    """A path, or a photo as Hugging Face datasets embed one: {bytes, path}, perhaps in a list of one."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, dict):
+        value = value.get("bytes") or value.get("path")
+    return value if isinstance(value, bytes) else (as_text(value, MAX_PATH_LENGTH),)
+
+
+def has_several_images(value: object) -> bool:
+    if isinstance(value, str):
+        return value.startswith("[") and value.endswith("]") and "," in value
+    return isinstance(value, list) and len(value) > 1
 
 
 def settle_kind(sample: SampleRecord, default: str = "") -> None:
@@ -119,6 +126,19 @@ def settle_kind(sample: SampleRecord, default: str = "") -> None:
             f"A choice question needs 2 to {len(LETTERS)} `choices`, as a list or parted by |; "
             f"this has {len(sample.choices)}."
         )
+
+
+def _read_choices(value: object) -> list[str]:
+    return as_texts(list(value.values()) if isinstance(value, dict) else value)
+
+
+def _named_option(answer: str, choices: list[str], problems: list[str]) -> str:
+    return _option_with_text(answer, choices) or lettered_option(answer, choices, problems)
+
+
+def _option_with_text(answer: str, choices: list[str]) -> str | None:
+    alike = [choice for choice in choices if choice.casefold() == answer.casefold()]
+    return answer if answer in choices else alike[0] if len(alike) == 1 else None
 
 
 def _single(record: Record, *names: str) -> list[str]:

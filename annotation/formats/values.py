@@ -4,7 +4,6 @@ import ast
 import json
 import math
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -31,7 +30,7 @@ def field_name(name: object) -> str:
 
 
 def as_fields(value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         raise BadValue(f"must be an object in braces, not {shown(value)}")
     return {field_name(name): each for name, each in value.items()}
 
@@ -71,6 +70,14 @@ def as_number(value: Any) -> float:
     return int(number) if number.is_integer() else number
 
 
+def as_index(value: object, below: float = math.inf) -> int:
+    number = as_number(value)
+    if not isinstance(number, int) or not 0 <= number < below:
+        bounds = "from 0 up" if below == math.inf else f"from 0 to {below - 1}"
+        raise BadValue(f"must be a whole number {bounds}, not {shown(value)}")
+    return number
+
+
 def as_flag(value: object) -> bool:
     flag = _FLAGS.get(as_text(value).lower())
     if flag is None:
@@ -84,7 +91,7 @@ def as_list(value: object) -> list[Any]:
         value = _literal(value.strip())
     if not isinstance(value, list | tuple):
         raise BadValue(f"must be a list in square brackets, not {shown(value)}")
-    return list(value)
+    return value if isinstance(value, list) else list(value)
 
 
 def as_texts(value: object) -> list[str]:

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 
 from annotation.datasets.models import Dataset, Sample
-from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, as_box
+from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, stored_triplet
 
 
 class TripletFields(models.Model):
@@ -22,7 +22,7 @@ class TripletFields(models.Model):
 
     @property
     def triplet(self) -> Triplet:
-        return Triplet(self.subject, as_box(self.subject_box), self.relation, self.object, as_box(self.object_box))
+        return stored_triplet(self.subject, self.subject_box, self.relation, self.object, self.object_box)
 
 
 class Candidate(TripletFields):

@@ -31,6 +31,13 @@ def as_box(corners: "list[float] | Box") -> Box:
     return (x0, y0, x1, y1)
 
 
+def stored_triplet(
+    subject: str, subject_box: list[float], relation: str, object_: str, object_box: list[float]
+) -> Triplet:
+    """From the columns of a row, where boxes are lists."""
+    return Triplet(subject, as_box(subject_box), relation, object_, as_box(object_box))
+
+
 def box_area(box: Box) -> float:
     return max(0.0, box[2] - box[0]) * max(0.0, box[3] - box[1])
 

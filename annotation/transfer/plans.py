@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from annotation.datasets.models import Dataset, Image, Sample
+from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry, fit_entry, read_all
 from annotation.formats.faults import BadValue, Fault, Place, shown
 from annotation.formats.samples import SampleRecord
 from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, ShouldKnow
-from annotation.graphs.triplets import Triplet, as_box
+from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.graphs.versions import current_version
 from annotation.transfer.models import ImportedGraph
 from annotation.transfer.photos import CheckedPhoto
@@ -63,8 +64,8 @@ class HeldGraphs:
         rows = ShouldKnow.objects.current() if curated else Candidate.objects.filter(retired=False)
         for batch in batched(sample_ids):
             found = rows.filter(sample_id__in=batch).values_list("pk", "sample_id", *Triplet._fields)
-            for pk, sample_id, subject, subject_box, relation, object_, object_box in found:
-                self.rows[sample_id][Triplet(subject, as_box(subject_box), relation, object_, as_box(object_box))] = pk
+            for pk, sample_id, *columns in found:
+                self.rows[sample_id][stored_triplet(*columns)] = pk
             imported = ImportedGraph.objects.filter(sample_id__in=batch, curated=curated)
             self.imported.update(imported.values_list("sample_id", "fingerprint"))
 
@@ -94,19 +95,19 @@ class HeldGraphs:
 
 
 def plan_samples(
-    dataset_name: str, records: Sequence[SampleRecord], photos: Mapping[str, CheckedPhoto], *, replace: bool
+    dataset_name: str, records: Sequence[SampleRecord], photos: Sequence[CheckedPhoto], *, replace: bool
 ) -> Plan:
-    """`photos` is keyed by each record's `image[0]`. A record with any fault is left out whole."""
+    """A record with any fault is left out whole."""
     plan = Plan.for_dataset(dataset_name)
     existing: dict[str, Sample] = {}
     for keys in batched(record.key for record in records if plan.dataset):
         existing.update((sample.key, sample) for sample in Sample.objects.filter(dataset=plan.dataset, key__in=keys))
     ids = [sample.pk for sample in existing.values()]
     held = {"should_know": HeldGraphs(ids, curated=True), "candidates": HeldGraphs(ids, curated=False)}
-    in_use = samples_in_use(ids)
+    in_use = {pk for batch in batched(ids) for pk in ids_in_use(Sample, batch)}
     for record in records:
         problems = list(record.problems)
-        photo = photos[str(record.image[0])] if record.image else None
+        photo = None if record.photo is None else photos[record.photo]
         if isinstance(photo, str):
             problems.append(
                 f"The image {shown(record.image_name)} {photo}." if record.image_name else f"The image {photo}."
@@ -121,19 +122,6 @@ def plan_samples(
                     problems.append(str(error))
         plan.faults += [Fault(record.place, problem) for problem in problems]
     return plan
-
-
-def samples_in_use(sample_ids: Iterable[int]) -> set[int]:
-    """Those that any later app refers to, as studies, reviews and runs do."""
-    used: set[int] = set()
-    for batch in batched(sample_ids):
-        for link in Sample._meta.get_fields(include_hidden=True):
-            model = link.related_model
-            if link.auto_created and isinstance(model, type) and model not in (Candidate, ShouldKnow, ImportedGraph):
-                name = link.remote_field.name  # type: ignore[union-attr]
-                rows = model._base_manager.filter(**{f"{name}__in": batch}).order_by()
-                used.update(rows.values_list(name, flat=True).distinct())
-    return used
 
 
 def _fitted_graphs(record: SampleRecord, photo: Image, problems: list[str]) -> dict[str, list[Entry]]:

@@ -8,13 +8,15 @@ from django.db.models import Q
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset, Image, Sample
+from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry
 from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.graphs.staging import publish_candidates, publish_should_knows, stage_candidates, stage_should_knows
 from annotation.graphs.versions import lock_next_number
 from annotation.transfer.models import ImportedGraph, Workspace
-from annotation.transfer.plans import NOTES, Plan, samples_in_use
+from annotation.transfer.plans import NOTES, Plan
+from annotation.transfer.reading import Reading
 
 ROWS_PER_BATCH = 1000
 
@@ -48,7 +50,7 @@ def stage(plan: Plan, workspace: Workspace) -> Iterator[int]:
 
 
 @transaction.atomic
-def publish(plan: Plan, workspace: Workspace, *, note: str, author: User | None = None) -> Dataset:
+def publish(plan: Plan, workspace: Workspace, reading: Reading, *, author: User | None = None) -> Dataset:
     dataset = plan.dataset
     assert dataset is not None, "stage() comes first"
     try:
@@ -61,6 +63,7 @@ def publish(plan: Plan, workspace: Workspace, *, note: str, author: User | None 
         Sample.with_staged.filter(staging=workspace.pk).update(staging=None)
     except IntegrityError:
         raise Overtaken from None
+    Dataset.objects.filter(pk=dataset.pk, description="").update(description=reading.description)
     Sample.objects.bulk_create(plan.updated, update_conflicts=True, unique_fields=["id"], update_fields=NOTES)
     publish_candidates(staging=workspace.pk, sample_ids=[each.sample.pk for each in plan.graphs if not each.curated])
     if curated := [change for change in plan.graphs if change.curated]:
@@ -69,7 +72,7 @@ def publish(plan: Plan, workspace: Workspace, *, note: str, author: User | None 
             staging=workspace.pk,
             sample_ids={change.sample.pk for change in curated},
             removed_ids=[pk for change in curated for pk in change.removed_ids],
-            note=note,
+            note=f"Imported {', '.join(name for name, _ in reading.layouts)}",
             author=author,
         )
     ImportedGraph.objects.bulk_create(
@@ -99,5 +102,5 @@ def _check_not_overtaken(plan: Plan, dataset: Dataset) -> None:
         if revised & {*plan.replaced_ids, *(change.sample.pk for change in plan.graphs if change.curated)}:
             raise Overtaken
     for ids in batched(plan.replaced_ids):
-        if len(Sample.objects.select_for_update().filter(pk__in=ids)) < len(ids) or samples_in_use(ids):
+        if len(Sample.objects.select_for_update().filter(pk__in=ids)) < len(ids) or ids_in_use(Sample, ids):
             raise Overtaken

@@ -2,58 +2,26 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
-
-from annotation.formats.faults import BadInput, BadValue, Fault
-from annotation.formats.folders import Folder, Located, locate
-from annotation.formats.jsonlines import read_json_lines
-from annotation.formats.samples import SampleRecord, read_own_sample, settle_kind
-from annotation.transfer.photos import check_photos, store_photos
-from annotation.transfer.plans import plan_samples
-from annotation.transfer.publishing import Overtaken, publish, stage
-from annotation.transfer.workspaces import temporary_workspace
+from annotation.transfer.importing import import_samples
+from annotation.transfer.terminal import ImportCommand, add_option, positive
 
 
-class Command(BaseCommand):
+class Command(ImportCommand):
     help = "Bring questions and their photos into a dataset."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("dataset")
-        parser.add_argument("files", nargs="+", type=Path, metavar="file")
-        parser.add_argument("--images", type=Path, metavar="DIR", help="where the photos are (default: by the file)")
-        parser.add_argument("--replace", action="store_true", help="let the files win over what the dataset holds")
+        super().add_arguments(parser)
+        parser.add_argument("--images", type=Path, metavar="DIR", help="The photos' folder or zip, if not by the file.")
+        add_option(parser, "--category", "categories", action="append", metavar="NAME")
+        add_option(parser, "--prefix", "prefixes", action="append", metavar="WORDS")
+        add_option(parser, "--per-category", type=positive, metavar="N")
+        add_option(parser, "--pick", type=positive, metavar="N")
+        add_option(parser, "--seed", type=int, metavar="N")
+        add_option(parser, "--open", "make_open", action="store_true")
+        add_option(parser, "--question", metavar="TEXT")
+        add_option(parser, "--kind", "default_kind", choices=["short", "open"])
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            self._import(options["dataset"], options["files"], options["images"], options["replace"])
-        except (BadInput, Overtaken) as error:
-            raise CommandError(f"Nothing was stored.\n{error}") from None
-
-    def _import(self, name: str, files: list[Path], images: Path | None, replace: bool) -> None:
-        faults: list[Fault] = []
-        records: dict[str, SampleRecord] = {}
-        located: dict[str, Located] = {}
-        for file in files:
-            folder = Folder(Path(images or file.parent))
-            for sample in map(read_own_sample, read_json_lines(file, faults)):
-                settle_kind(sample)
-                if records.setdefault(sample.key, sample) is not sample:
-                    faults.append(Fault(sample.place, f"The id {sample.key!r} is used twice."))
-                if isinstance(sample.image, tuple) and sample.image:
-                    sample.image_name = sample.image_name or sample.image[0]
-                    try:
-                        found = locate(sample.image, [folder])
-                        sample.image = (str(folder.root / found.path),)
-                        located[sample.image[0]] = found
-                    except BadValue as error:
-                        sample.image = ()
-                        sample.problems.append(f"The image {error}.")
-        with temporary_workspace() as workspace:
-            photos = dict(zip(located, check_photos([each.read for each in located.values()], workspace), strict=True))
-            plan = plan_samples(name, list(records.values()), photos, replace=replace)
-            if faults + plan.faults:
-                raise BadInput(faults + plan.faults)
-            list(store_photos(plan.images, workspace))
-            list(stage(plan, workspace))
-            publish(plan, workspace, note=f"Imported {', '.join(file.name for file in files)}")
-        self.stdout.write(f"{name}: {len(plan.new)} new samples, {plan.counts['unchanged']} unchanged.")
+    def handle(self, *args: Any, **given: Any) -> None:
+        self.run_import(
+            given, lambda sources, options, bars: import_samples(given["dataset"], sources, options, progress=bars)
+        )

@@ -1,0 +1,63 @@
+import os
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from annotation.datasets.naming import dataset_named
+from annotation.formats.faults import BadValue
+from annotation.transfer.exports import EXPORTS, Snapshot
+
+SUFFIXES = {
+    "samples": {".jsonl": "samples.jsonl", ".csv": "samples.csv", ".zip": "bundle.zip"},
+    "should-knows": {".jsonl": "should-knows.jsonl", ".csv": "should-knows.csv", ".json": "should-knows.json"},
+    "candidates": {".json": "candidates.json"},
+}
+
+
+class Command(BaseCommand):
+    help = "Write a dataset, or its SHOULD-KNOWs alone, to a file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("dataset")
+        parser.add_argument(
+            "--out",
+            type=Path,
+            required=True,
+            metavar="FILE",
+            help=".jsonl or .csv; .zip for a bundle with the photos; .json for triplets in Visual Genome's layout.",
+        )
+        parser.add_argument(
+            "--what", choices=SUFFIXES, default="samples", help="Default: samples, with their triplets."
+        )
+        parser.add_argument("--sk-version", type=int, metavar="N", help="Default: the latest.")
+        parser.add_argument("--no-images", action="store_true", help="Write no images/ folder beside the file.")
+
+    def handle(self, *args: Any, dataset: str, out: Path, what: str, **options: Any) -> None:
+        out = Path(out)
+        if not (name := SUFFIXES[what].get(out.suffix.lower())):
+            raise CommandError(f"For {what}, --out must end in one of: {', '.join(SUFFIXES[what])}.", returncode=2)
+        try:
+            snapshot = Snapshot(dataset_named(dataset), options["sk_version"])
+            if name.startswith("samples.") and not options["no_images"]:
+                for path, read in snapshot.images():
+                    if not (out.parent / path).exists():
+                        _write_whole(out.parent / path, [read()])
+            _write_whole(out, EXPORTS[name].chunks(snapshot))
+        except (BadValue, OSError) as error:
+            raise CommandError(error) from None
+        self.stderr.write(f"Wrote {out}, with version {snapshot.version} of the SHOULD-KNOWs.", style_func=str)
+
+
+def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    """An interrupted export leaves an earlier file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".export-{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(chunks)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
