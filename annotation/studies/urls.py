@@ -12,7 +12,7 @@ participating = [
     path("private/", participants.private, name="private"),
     path("labels/", tasks.suggest, name="suggest"),
     path("tasks/<int:assignment_id>/", tasks.save, name="save"),
-    path("tasks/<int:assignment_id>/photo.png", tasks.photo, name="photo"),
+    path("tasks/<int:assignment_id>/photo/", tasks.photo, name="photo"),
     path("tasks/<int:assignment_id>/report/", tasks.report, name="report"),
 ]
 

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,7 +13,7 @@ from annotation.review.withdrawal import withdraw
 from annotation.studies import visitors
 from annotation.studies.designing import people_needed
 from annotation.studies.enrolling import set_standing
-from annotation.studies.models import Participant, Report, Study
+from annotation.studies.models import Assignment, Participant, Report, Study
 from annotation.studies.pay import pay_summary
 from annotation.studies.progress import progress_by_kind
 from annotation.studies.views.participants import page as participant_page
@@ -27,7 +27,8 @@ def dashboard(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_object_or_404(Study.objects.select_related("dataset"), pk=study_id)
     people = study.participants.real()
     stages = dict(people.order_by().values_list("stage").annotate(Count("pk")))
-    held = people.filter(standing=Participant.Standing.HELD)
+    submitted = Assignment.objects.filter(participant=OuterRef("pk"), status=Assignment.Status.SUBMITTED)
+    held = people.filter(Exists(submitted), standing=Participant.Standing.HELD)
     listed = held if "held" in request.GET else people.exclude(consented_at=None)
     page = Paginator(listed.defer("consented_to").reverse(), PEOPLE_PER_PAGE).get_page(request.GET.get("page"))
     reports = Report.objects.filter(is_open=True, assignment__task__study=study)[:REPORTS_SHOWN]
