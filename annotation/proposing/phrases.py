@@ -1,6 +1,13 @@
 """Reading a concept's label: when two are the same, and which word says what it is. English only."""
 
 import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+MAX_CONCEPTS_IN_TEXT = 8
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -94,6 +101,7 @@ def split_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+(?:['’]s\b)?", text.casefold())
 
 
+@lru_cache(maxsize=10_000)
 def label_key(label: str) -> str:
     """Return what two spellings of one label share: "The Dogs" and "a dog" both give "dog"."""
     words = split_words(label)
@@ -114,10 +122,29 @@ def noun_phrase(label: str) -> list[str]:
     return phrase
 
 
+def by_ending(label: str, table: Mapping[str, Value]) -> Value | None:
+    """Look up the longest ending of the noun phrase that the table has, so that "big hot dog" is no dog."""
+    phrase = noun_phrase(label)
+    endings = (" ".join(phrase[start:]) for start in range(len(phrase)))
+    return next((table[ending] for ending in endings if ending in table), None)
+
+
 def names_a_thing(label: str) -> bool:
     """Tell whether this could have a box, as "white mug" can and "white", "two" and "running" cannot."""
     phrase = noun_phrase(label)
-    return bool(phrase) and _is_noun(phrase[-1])
+    return bool(phrase) and phrase[-1] not in _ARTICLES and _is_noun(phrase[-1])
+
+
+def concepts_in(text: str, vocabulary: Collection[str]) -> list[str]:
+    """Return the first few things that a text names, in the singular. "Hot dog" is one name."""
+    words = [singular(re.sub(r"['’]s$", "", word)) for word in split_words(text)]
+    found = []
+    while words and len(found) < MAX_CONCEPTS_IN_TEXT:
+        length = 2 if " ".join(words[:2]) in vocabulary and words[0] not in _ARTICLES | _PREPOSITIONS else 1
+        name, words = " ".join(words[:length]), words[length:]
+        if name in vocabulary and names_a_thing(name) and name not in found:
+            found.append(name)
+    return found
 
 
 def _is_noun(word: str) -> bool:

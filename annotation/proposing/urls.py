@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotation.proposing import views
 
 app_name = "proposing"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("datasets/<int:dataset_id>/propose/", views.propose, name="propose"),
+    path("proposals/<int:proposing_id>/cancel/", views.cancel, name="cancel"),
+]

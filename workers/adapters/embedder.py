@@ -5,6 +5,11 @@ from sentence_transformers import SentenceTransformer
 
 from workers.adapters.checkpoints import loading, revision_of
 from workers.adapters.hardware import best_device
+from workers.shelf import loaded
+
+
+def embedder_named(name: str) -> "SentenceEmbedder":
+    return loaded(SentenceEmbedder, name)
 
 
 class SentenceEmbedder:

@@ -6,20 +6,12 @@ import PIL.Image
 import pytest
 
 from annotation.jobs.profiles import PROFILES
-from annotation.proposing.protocols import Detection
 from diagnosis.inference.locating import detected_boxes, locate_concepts, should_know_boxes
+from tests.annotation.proposing.scenes import ListedDetector
 from tests.factories import triplet
 
 PROFILE = replace(PROFILES["compact"], detector_threshold=0.5, detector_overlap=0.3, nearest_concept_threshold=0.8)
 CUP, TABLE = (20, 10, 60, 50), (0, 40, 160, 120)
-
-
-class ListedDetector:
-    def __init__(self, *found):
-        self.found = [Detection(*each) for each in found]
-
-    def detect(self, pixels, labels):
-        return [each for each in self.found if each.label in labels]
 
 
 class AngleEmbedder:

@@ -3,7 +3,7 @@
 Its configuration also names "hat", "plate", "window" and others that COCO never annotated. They are not here.
 """
 
-from annotation.proposing.phrases import label_key, noun_phrase
+from annotation.proposing.phrases import by_ending, label_key
 
 _OTHER_NAMES = {
     "person": """human, individual, adult, someone, man, woman, boy, girl, child, kid, baby, toddler, lady, guy,
@@ -99,7 +99,4 @@ for _class, _names in _OTHER_NAMES.items():
 
 
 def classes_named(label: str) -> list[str]:
-    """Return the classes that the longest known ending of the label's noun phrase names: "big hot dog" is no dog."""
-    phrase = noun_phrase(label)
-    endings = (" ".join(phrase[start:]) for start in range(len(phrase)))
-    return next((_CLASSES_BY_NAME[ending] for ending in endings if ending in _CLASSES_BY_NAME), [])
+    return by_ending(label, _CLASSES_BY_NAME) or []
