@@ -8,6 +8,8 @@ VRD has no questions, so relevance plays no part.
 
 import argparse
 import csv
+import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -60,6 +62,12 @@ _ALIASES = {
 }
 ALIASES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split(", ")}
 
+# For the lenient score: what a relation also says, read forwards and read backwards.
+IMPLIES = {"sitting on": "on", "standing on": "on", "laying on": "on", "riding": "on", "carrying": "holding"}
+IMPLIES |= {"wearing": "has", "holding": "has"}
+CONVERSES = {"near": "near", "above": "under", "under": "above", "behind": "in front of", "in front of": "behind"}
+CONVERSES |= {"wearing": "on", "on": "under"}
+
 Counts = Mapping[tuple[str, str], Counter[str]]
 
 
@@ -81,6 +89,17 @@ def recalled(truth: Sequence[Triplet], candidates: Sequence[Triplet]) -> int:
         any(same_pair(each, other) and relation(each.relation) == relation(other.relation) for other in candidates)
         for each in truth
     )
+
+
+def with_implications(candidates: Sequence[Triplet]) -> list[Triplet]:
+    """Add what each says in other words: "man sitting on sofa" is also "man on sofa" and "sofa under man"."""
+    said = [each._replace(relation=relation(each.relation)) for each in candidates]
+    said += [each._replace(relation=IMPLIES[each.relation]) for each in said if each.relation in IMPLIES]
+    return said + [
+        Triplet(each.object, each.object_box, CONVERSES[each.relation], each.subject, each.subject_box)
+        for each in said
+        if each.relation in CONVERSES
+    ]
 
 
 def read_counts(path: Path) -> Counts:
@@ -110,18 +129,25 @@ def baseline(
     return [triplet for _, triplet in sorted(scored, reverse=True)[:AT]]
 
 
+def proposed(proposer: "Proposer", photo: Photo) -> list[Triplet]:
+    return [each.triplet for each in proposer.propose(photo.pixels(), [""])[0]]
+
+
+class Blind:
+    name = revision = "blind"
+
+    def score(self, images: Sequence[PIL.Image.Image], texts: Sequence[str]) -> np.ndarray:
+        return np.zeros((len(images), len(texts)))
+
+
 def candidates_by_method(
-    photo: Photo, proposer: "Proposer", taught: Experience, counts: Counts
+    photo: Photo, own: list[Triplet], proposer: "Proposer", taught: Experience, counts: Counts
 ) -> dict[str, list[Triplet]]:
-    pixels = photo.pixels()
-
-    def proposed(experience: Experience) -> list[Triplet]:
-        return [each.triplet for each in replace(proposer, experience=experience).propose(pixels, [""])[0]]
-
-    things, own = proposer.things(proposer.detector.detect(pixels, SOUGHT)), proposed(Experience())
+    things = proposer.things(proposer.detector.detect(photo.pixels(), SOUGHT))
     return {
         "proposer": own,
-        "proposer, taught by the other half": proposed(taught),
+        "proposer, taught by the other half": proposed(replace(proposer, experience=taught), photo),
+        "proposer, without the image-text score": proposed(replace(proposer, scorer=Blind()), photo),
         "baseline: all pairs, by probability": baseline(things, counts, truediv, touching=False),
         "baseline: touching, by probability": baseline(things, counts, truediv, touching=True),
         "baseline: touching, by count": baseline(things, counts, lambda count, _: np.log1p(count), touching=True),
@@ -175,19 +201,23 @@ def main() -> None:
     photos, counts = half_of(everything, options.half), read_counts(options.vrd / "vg150_triplet_counts.tsv")
     taught = Experience(each for photo in everything if photo not in photos for each in photo.triplets)
     detector, scorer, embedder = detector_for(profile), image_text_for(profile), embedder_named(profile.similarity)
-    results = []
+    results, seconds, labels = [], [], SOUGHT + taught.labels
     for photo in photos:
-        found = kept_detections(
-            photo, options.keep, lambda each: detector.detect(each.pixels(), SOUGHT + taught.labels)
-        )
-        results.append(
-            candidates_by_method(photo, Proposer(profile, Replay(found), scorer, embedder, ()), taught, counts)
-        )
+        began = np.array([time.perf_counter(), time.process_time()])
+        found = kept_detections(photo, options.keep, lambda each: detector.detect(each.pixels(), labels))
+        proposer = Proposer(profile, Replay(found), scorer, embedder, vocabulary=())
+        own = proposed(proposer, photo)
+        seconds.append(np.array([time.perf_counter(), time.process_time()]) - began)
+        results.append(candidates_by_method(photo, own, proposer, taught, counts))
         if options.draw:
             options.draw.mkdir(parents=True, exist_ok=True)
             drawn(photo.pixels(), results[-1]["proposer"]).save(options.draw / f"{photo.path.stem}.jpg")
     print(f"{len(photos)} photos, {options.half} half, {detector.name}")
     report(photos, results)
+    print("\nLenient: a candidate also recalls what it implies")
+    report(photos, [{method: with_implications(found) for method, found in each.items()} for each in results])
+    wall, cpu = np.median(seconds, axis=0)
+    print(f"\nMedian for a photo: {wall:.1f} s, {cpu:.1f} s of CPU; load average {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ class Profile:
     """Of two boxes of one concept whose IoU passes this, the weaker is dropped."""
     nearest_concept: str
     nearest_concept_threshold: float
+    """Each embedder has its own scale. `benchmarks.location --sweep` calibrates this and the detector's threshold."""
     contradiction: str
     bertscore: str
     bertscore_layer: int
@@ -30,7 +31,7 @@ PROFILES = {
             detector_threshold=0.7,
             detector_overlap=0.6,
             nearest_concept="sentence-transformers/all-mpnet-base-v2",
-            nearest_concept_threshold=0.65,
+            nearest_concept_threshold=0.7,
             contradiction="facebook/bart-large-mnli",
             bertscore="FacebookAI/roberta-base",
             bertscore_layer=10,
@@ -43,7 +44,7 @@ PROFILES = {
             detector_threshold=0.1,
             detector_overlap=0.3,
             nearest_concept="ibm-granite/granite-embedding-english-r2",
-            nearest_concept_threshold=0.92,
+            nearest_concept_threshold=0.85,
             contradiction="facebook/bart-large-mnli",
             bertscore="microsoft/deberta-xlarge-mnli",
             bertscore_layer=40,

@@ -41,10 +41,10 @@ class PlantedSiglip:
         patches = np.array(pixels.resize((14, 14), PIL.Image.Resampling.NEAREST)).reshape(-1, 3)
         return 0.1 * self.text_vectors([names[tuple(colour)] for colour in patches]).reshape(14, 14, -1)
 
-    def score(self, images, texts):
+    def image_vectors(self, images):
         """Whoever wears the helmet is a woman."""
         words = ["woman" if PAINT["helmet"] in [each for _, each in image.getcolors()] else "man" for image in images]
-        return np.array([[9.0 * (f" {word}." in text) for text in texts] for word in words])
+        return 0.1 * self.text_vectors(words)
 
 
 def park():

@@ -16,7 +16,7 @@ class SentenceEmbedder:
     def __init__(self, name: str) -> None:
         self.name, self.revision = name, revision_of(name)
         with loading(name):
-            self._model = SentenceTransformer(name, device=str(best_device())).float()
+            self._model = SentenceTransformer(name, device=str(best_device()), model_kwargs={"dtype": "float32"})
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Return one unit vector per text."""

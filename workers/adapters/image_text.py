@@ -8,6 +8,7 @@ import torch
 from torch.nn.functional import linear, normalize
 from transformers import AutoProcessor, SiglipModel
 
+from annotation.graphs.batching import batched
 from annotation.jobs.profiles import Profile
 from annotation.proposing.protocols import ImageTextScorer
 from workers.adapters.checkpoints import loading, revision_of
@@ -34,8 +35,7 @@ class Siglip:
     def score(self, images: Sequence[PIL.Image.Image], texts: Sequence[str]) -> np.ndarray:
         if not images or not texts:
             return np.zeros((len(images), len(texts)))
-        vectors = [self._image_vectors(images[start : start + BATCH]) for start in range(0, len(images), BATCH)]
-        cosines = np.concatenate(vectors) @ self.text_vectors(texts).T
+        cosines = self.image_vectors(images) @ self.text_vectors(texts).T
         return cosines * self._model.logit_scale.exp().item() + self._model.logit_bias.item()
 
     @torch.inference_mode()
@@ -45,8 +45,7 @@ class Siglip:
         new = [text for text in dict.fromkeys(texts) if text not in self._texts]
         # It was trained on texts padded to full length, and reads its result from the last position.
         length = self._model.config.text_config.max_position_embeddings
-        for start in range(0, len(new), BATCH):
-            batch = new[start : start + BATCH]
+        for batch in batched(new, BATCH):
             tokens = self._processor.tokenizer(
                 batch, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
             )
@@ -67,8 +66,9 @@ class Siglip:
         return _unit(pooled + head.mlp(head.layernorm(pooled))).reshape(side, side, -1)
 
     @torch.inference_mode()
-    def _image_vectors(self, images: Sequence[PIL.Image.Image]) -> np.ndarray:
-        return _unit(self._model.vision_model(pixel_values=self._prepared(images)).pooler_output)
+    def image_vectors(self, images: Sequence[PIL.Image.Image]) -> np.ndarray:
+        outputs = (self._model.vision_model(pixel_values=self._prepared(batch)) for batch in batched(images, BATCH))
+        return _unit(torch.cat([output.pooler_output for output in outputs]))
 
     def _prepared(self, images: Sequence[PIL.Image.Image]) -> torch.Tensor:
         values = self._processor.image_processor(list(images), return_tensors="pt").pixel_values

@@ -8,12 +8,12 @@ import numpy as np
 import PIL.Image
 from scipy.special import softmax
 
-from annotation.graphs.triplets import as_box, box_area
+from annotation.graphs.triplets import as_box, box_area, box_iou
 from annotation.proposing.detections import worth_storing
 from annotation.proposing.phrases import names_a_thing, noun_phrase, singular
 from annotation.proposing.protocols import Detection
 from workers.adapters.detectors.coco import CLASSES, classes_named
-from workers.adapters.detectors.heat import Scored, covered, heat_map, regions
+from workers.adapters.detectors.heat import SHARPNESS, Scored, covered, heat_map, regions
 from workers.adapters.detectors.lexicon import COLOURS, EXPANSES, GROUNDS, PARTS, PEOPLE, RIVALS, SPELLINGS, Part
 
 if TYPE_CHECKING:
@@ -23,11 +23,14 @@ if TYPE_CHECKING:
 SURE = 0.8
 """DETR's probability for a box that is worth a closer look."""
 MAX_CLOSE_UPS = 3
-MAX_COMPARED = 6
+MAX_COMPARED = 10
 MIN_CLOSE_UP_PIXELS = 16
 SYNONYM_COSINE = 0.915
 """A rival whose text is this close to the label ("road", "street") does not compete with it."""
 HORIZON = 0.6
+SNAP_IOU = 0.55
+MIN_FIT = 0.2
+"""If no instance fits its qualifier this well, the qualifier tells nothing."""
 FAIR_FIT = 0.4
 """An instance that fits its qualifier this well, beside the one that fits best, loses nothing."""
 UNSEEN_FIT = 0.5
@@ -58,6 +61,7 @@ class _Search:
         self.pixels, self.siglip = pixels, siglip
         self.boxes, self.chances = detr.objects(pixels)
         self.close_ups: dict[int, np.ndarray] = {}
+        self.instances: dict[int, np.ndarray] = {}
 
     def find(self, label: str) -> list[Scored]:
         phrase = noun_phrase(label)
@@ -69,7 +73,9 @@ class _Search:
             heat *= np.linspace(0, 1 / HORIZON, len(heat)).clip(max=1)[:, None] ** 2
         part = PARTS.get(phrase[-1])
         if part is None:
-            return regions(heat, joined=phrase[-1] in EXPANSES)
+            if phrase[-1] in EXPANSES:
+                return regions(heat, joined=True)
+            return [(self._snapped(box), score) for box, score in regions(heat, joined=False)]
         hosts = self._largest(part.hosts, MAX_CLOSE_UPS)
         elsewhere = regions(heat * ~covered(self.boxes[hosts], len(heat)), joined=False)
         return elsewhere + [found for host in hosts for found in self._part_of(host, phrase, part)]
@@ -91,13 +97,21 @@ class _Search:
         cosines = patches @ texts.T
         return heat_map(cosines[..., 0], cosines[..., 2:], np.dstack(list(rivals.values())) & distinct)
 
+    def _snapped(self, box: np.ndarray) -> np.ndarray:
+        """Take DETR's sharper box where it saw the same thing under another name, as "person" for "astronaut"."""
+        seen = self.boxes[self._chances(CLASSES) >= SURE]
+        nearest = max(seen, key=lambda other: box_iou(as_box(box), as_box(other)), default=box)
+        return nearest if box_iou(as_box(box), as_box(nearest)) >= SNAP_IOU else box
+
     def _part_of(self, host: int, phrase: list[str], part: Part) -> list[Scored]:
         if host not in self.close_ups:
             self.close_ups[host] = self.siglip.patch_vectors(self._crop(host))
         heat = self._heat(phrase, self.close_ups[host], {})
         heat *= covered(np.array([[0, part.top, 1, part.bottom]]), len(heat))
         corner, size = self.boxes[host, :2], self.boxes[host, 2:] - self.boxes[host, :2]
-        return [(np.tile(corner, 2) + box * np.tile(size, 2), score) for box, score in regions(heat, joined=True)]
+        # Clothes show in pieces between arms and bags. A head has one of each thing.
+        found = sorted(regions(heat, joined=part.bottom == 1), key=lambda each: -each[1])[:1]
+        return [(np.tile(corner, 2) + box * np.tile(size, 2), score) for box, score in found]
 
     def _fit(self, phrase: list[str], classes: Collection[str]) -> np.ndarray:
         """Mark down the instances that another fits far better: of two cars, "red car" means the redder."""
@@ -109,11 +123,18 @@ class _Search:
         for word, alternatives, noun in found:
             if word in alternatives and len(compared) > 1:
                 texts = [_caption(each + noun) for each in (word, *sorted(alternatives - {word}))]
-                chances = softmax(self.siglip.score([self._crop(each) for each in compared], texts), axis=1)[:, 0]
-                factor = np.full(len(fit), UNSEEN_FIT)
-                factor[compared] = np.minimum(1, chances / chances.max() / FAIR_FIT)
-                fit *= factor
+                cosines = self._instance_vectors(compared) @ self.siglip.text_vectors(texts).T
+                chances = softmax(SHARPNESS * cosines, axis=1)[:, 0]
+                if chances.max() >= MIN_FIT:
+                    factor = np.full(len(fit), UNSEEN_FIT)
+                    factor[compared] = np.minimum(1, chances / chances.max() / FAIR_FIT)
+                    fit *= factor
         return fit
+
+    def _instance_vectors(self, rows: list[int]) -> np.ndarray:
+        if new := [row for row in rows if row not in self.instances]:
+            self.instances.update(zip(new, self.siglip.image_vectors([self._crop(row) for row in new]), strict=True))
+        return np.stack([self.instances[row] for row in rows])
 
     def _chances(self, classes: Collection[str]) -> np.ndarray:
         return np.sum([self.chances[name] for name in sorted(classes)], axis=0)

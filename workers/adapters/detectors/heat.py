@@ -5,8 +5,9 @@ from scipy import ndimage
 
 SHARPNESS = 130
 """Turns SigLIP's cosines into log-odds."""
-NOTHING = 0.0
-"""The cosine of an unnamed rival, which wins the patches that look like no label at all."""
+HALO = 0.3
+"""Every patch of a picture of coffee looks a little like coffee. So one more rival has this share of the label's
+best cosine."""
 BLUR = 0.4
 ZOOM = 4
 LEVEL = 0.2
@@ -24,7 +25,7 @@ Scored = tuple[np.ndarray, float]
 def heat_map(own: np.ndarray, rivals: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return each patch's probability of showing the label, from its cosine and those of the rivals allowed there."""
     odds = np.exp(SHARPNESS * ndimage.gaussian_filter(np.dstack([own, rivals]), (BLUR, BLUR, 0)))
-    return odds[..., 0] / (odds[..., 0] + (odds[..., 1:] * allowed).sum(axis=-1) + np.exp(SHARPNESS * NOTHING))
+    return odds[..., 0] / (odds[..., 0] + (odds[..., 1:] * allowed).sum(axis=-1) + max(1, odds[..., 0].max()) ** HALO)
 
 
 def covered(boxes: np.ndarray, side: int) -> np.ndarray:
