@@ -32,7 +32,7 @@ PROFILES = {
             detector_overlap=0.6,
             nearest_concept="sentence-transformers/all-mpnet-base-v2",
             nearest_concept_threshold=0.7,
-            contradiction="facebook/bart-large-mnli",
+            contradiction="cross-encoder/nli-deberta-v3-small",
             bertscore="FacebookAI/roberta-base",
             bertscore_layer=10,
         ),
