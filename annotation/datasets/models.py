@@ -2,6 +2,10 @@ from django.db import models
 from django.urls import reverse
 
 
+def staging_index(name: str) -> models.Index:
+    return models.Index(fields=["staging"], condition=models.Q(staging__isnull=False), name=name)
+
+
 class PublishedDatasets(models.Manager["Dataset"]):
     def get_queryset(self) -> models.QuerySet["Dataset"]:
         return super().get_queryset().filter(staging__isnull=True)
@@ -68,13 +72,14 @@ class Sample(models.Model):
     rationales = models.JSONField(default=list)
     credit = models.TextField(blank=True, help_text="Whose photo it is.")
     screened_out = models.BooleanField(default=False)
-    staging = models.UUIDField(null=True, db_index=True, help_text="Set until the import that brings it is complete.")
+    staging = models.UUIDField(null=True, help_text="Set until the import that brings it is complete.")
 
     objects = PublishedSamples()
     with_staged = models.Manager["Sample"]()
 
     class Meta:
         ordering = ["id"]
+        indexes = [staging_index("staged_samples")]
         constraints = [
             models.UniqueConstraint(
                 fields=["dataset", "key"], condition=models.Q(staging__isnull=True), name="one_sample_per_key"
@@ -83,6 +88,9 @@ class Sample(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:sample", args=[self.pk])
 
 
 class Label(models.Model):

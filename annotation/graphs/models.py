@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.db import models
 
-from annotation.datasets.models import Dataset, Sample
+from annotation.datasets.models import Dataset, Sample, staging_index
 from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, stored_triplet
 
 
@@ -32,10 +32,14 @@ class Candidate(TripletFields):
     score = models.FloatField(null=True)
     source = models.TextField(blank=True, help_text="The file or the proposer that it came from.")
     retired = models.BooleanField(default=False)
-    staging = models.UUIDField(null=True, db_index=True, help_text="Set, with `retired`, until its import is complete.")
+    staging = models.UUIDField(null=True, help_text="Set, with `retired`, until its import is complete.")
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(fields=["sample"], condition=models.Q(retired=False), name="current_candidates"),
+            staging_index("staged_candidates"),
+        ]
 
 
 class GraphVersion(models.Model):
@@ -73,14 +77,18 @@ class ShouldKnow(TripletFields):
         EXPANDED = "expanded", "added by participants"
         REVIEWER = "reviewer", "from a reviewer"
 
-    sample = models.ForeignKey(Sample, models.CASCADE, related_name="should_knows")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="should_knows", db_index=False)
     origin = models.CharField(max_length=16, choices=Origin)
     source = models.TextField(blank=True, help_text="The file or the review that it came from; never a person.")
     added_in = models.PositiveIntegerField()
     removed_in = models.PositiveIntegerField(null=True)
-    staging = models.UUIDField(null=True, db_index=True, help_text="Set until its import puts it in a version.")
+    staging = models.UUIDField(null=True, help_text="Set until its import puts it in a version.")
 
     objects = ShouldKnowQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(fields=["sample", "removed_in", "added_in"], name="should_knows_by_version"),
+            staging_index("staged_should_knows"),
+        ]

@@ -1,7 +1,9 @@
 """What a user asks of an import, whether by command, page or API."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 from annotation.datasets.models import Dataset
 from annotation.formats.faults import BadValue
@@ -38,6 +40,11 @@ class Options(Selection):
     long_side: int = LONG_SIDE
     replace: bool = False
     skip_bad: bool = False
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Options":
+        """Take the options that are set among a command's, a form's or a request's values."""
+        return cls(**{each.name: given[each.name] for each in fields(cls) if given.get(each.name)})
 
     def __post_init__(self) -> None:
         if self.question and not self.make_open:

@@ -38,7 +38,11 @@ class Report:
         return self.new + self.replaced + self.updated
 
     @property
-    def lines(self) -> list[str]:
+    def category_counts(self) -> list[tuple[str, int]]:
+        return Counter(self.categories).most_common()
+
+    @property
+    def facts(self) -> dict[str, str]:
         """The counts in words, true both before and after storing."""
         samples = {name: getattr(self, name) for name in ("new", "replaced", "updated", "unchanged")}
         triplets = {
@@ -55,7 +59,7 @@ class Report:
             "Graphs changed since this file was imported, and left so": f"{self.graphs_kept or ''}",
             "Records skipped": _listed(self.skipped),
         }
-        return [f"{title}: {text}." for title, text in notes.items() if text]
+        return {title: text for title, text in notes.items() if text}
 
 
 def report_on(plan: Plan, reading: Reading) -> Report:

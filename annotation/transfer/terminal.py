@@ -4,11 +4,11 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.template.defaultfilters import pluralize
 
 from annotation.formats.faults import BadInput, BadValue
 from annotation.transfer.importing import BadRows, Imported, Progress
@@ -42,14 +42,14 @@ class ImportCommand(BaseCommand):
     def run_import(self, given: dict[str, Any], run: Callable[[Sources, Options, Progress], Imported]) -> None:
         images = [Path(given["images"]).expanduser()] if given.get("images") else []
         try:
-            options = Options(**{each.name: given[each.name] for each in fields(Options) if given.get(each.name)})
+            options = Options.of(given)
             with self._bars(quiet=given["verbosity"] == 0) as progress:
                 dataset, report = run(Sources(given["files"], images), options, progress)
         except BadValue as error:
             raise CommandError(error, returncode=WRONG_USAGE) from None
         except BadInput as error:
             hint = "\nCorrect them, or add --skip-bad to store the rest." if isinstance(error, BadRows) else ""
-            count = f"{len(error.faults):,} fault{'s' * (len(error.faults) > 1)}"
+            count = f"{len(error.faults):,} fault{pluralize(error.faults)}"
             raise CommandError(f"Nothing was stored, because of {count}:\n{error}{hint}") from None
         except Overtaken as error:
             raise CommandError(error) from None
@@ -58,11 +58,11 @@ class ImportCommand(BaseCommand):
         for fault in report.faults:
             self.stderr.write(f"Skipped {fault['place']}: {fault['message']}")
         if given["verbosity"]:
-            lines = [f"{file['name']}: {file['layout']}." for file in report.files] + report.lines
+            lines = [f"{file['name']}: {file['layout']}." for file in report.files]
+            lines += [f"{title}: {text}." for title, text in report.facts.items()]
             lines += [f"Faults skipped: {report.fault_count:,}."] if report.fault_count else []
-            self.stdout.write(
-                "\n".join([*lines, f"The dataset {dataset.name} has {dataset.samples.count():,} samples."])
-            )
+            size = dataset.samples.count()
+            self.stdout.write("\n".join([*lines, f"The dataset {dataset.name} has {size:,} sample{pluralize(size)}."]))
 
     @contextmanager
     def _bars(self, *, quiet: bool) -> Iterator[Progress]:

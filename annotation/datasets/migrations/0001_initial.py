@@ -70,12 +70,7 @@ class Migration(migrations.Migration):
                 ("rationales", models.JSONField(default=list)),
                 ("credit", models.TextField(blank=True, help_text="Whose photo it is.")),
                 ("screened_out", models.BooleanField(default=False)),
-                (
-                    "staging",
-                    models.UUIDField(
-                        db_index=True, help_text="Set until the import that brings it is complete.", null=True
-                    ),
-                ),
+                ("staging", models.UUIDField(help_text="Set until the import that brings it is complete.", null=True)),
                 (
                     "dataset",
                     models.ForeignKey(
@@ -91,6 +86,11 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("staging__isnull", False)), fields=["staging"], name="staged_samples"
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         condition=models.Q(("staging__isnull", True)),

@@ -26,9 +26,7 @@ class Migration(migrations.Migration):
                 ("retired", models.BooleanField(default=False)),
                 (
                     "staging",
-                    models.UUIDField(
-                        db_index=True, help_text="Set, with `retired`, until its import is complete.", null=True
-                    ),
+                    models.UUIDField(help_text="Set, with `retired`, until its import is complete.", null=True),
                 ),
                 (
                     "sample",
@@ -39,6 +37,40 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+                "indexes": [
+                    models.Index(condition=models.Q(("retired", False)), fields=["sample"], name="current_candidates"),
+                    models.Index(
+                        condition=models.Q(("staging__isnull", False)), fields=["staging"], name="staged_candidates"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="GraphVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("note", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="datasets.dataset"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "constraints": [models.UniqueConstraint(fields=("dataset", "number"), name="one_version_per_number")],
             },
         ),
         migrations.CreateModel(
@@ -69,47 +101,25 @@ class Migration(migrations.Migration):
                 ),
                 ("added_in", models.PositiveIntegerField()),
                 ("removed_in", models.PositiveIntegerField(null=True)),
-                (
-                    "staging",
-                    models.UUIDField(db_index=True, help_text="Set until its import puts it in a version.", null=True),
-                ),
+                ("staging", models.UUIDField(help_text="Set until its import puts it in a version.", null=True)),
                 (
                     "sample",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="should_knows", to="datasets.sample"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="should_knows",
+                        to="datasets.sample",
                     ),
                 ),
             ],
             options={
                 "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="GraphVersion",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
-                ("note", models.TextField()),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "author",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                "indexes": [
+                    models.Index(fields=["sample", "removed_in", "added_in"], name="should_knows_by_version"),
+                    models.Index(
+                        condition=models.Q(("staging__isnull", False)), fields=["staging"], name="staged_should_knows"
                     ),
-                ),
-                (
-                    "dataset",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="datasets.dataset"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-                "constraints": [models.UniqueConstraint(fields=("dataset", "number"), name="one_version_per_number")],
+                ],
             },
         ),
     ]
