@@ -23,6 +23,10 @@ if PROFILE not in PROFILES:
     raise ImproperlyConfigured(f"DIAVLO_PROFILE is {PROFILE!r}; choose one of: {', '.join(PROFILES)}.")
 DEVICE = env.str("DIAVLO_DEVICE", default="auto")
 ENDPOINT_API_KEY = env.str("DIAVLO_ENDPOINT_API_KEY", default="")
+ENDPOINT_CONCURRENCY = env.int("DIAVLO_ENDPOINT_CONCURRENCY", default=8)
+ENDPOINT_TIMEOUT = env.float("DIAVLO_ENDPOINT_TIMEOUT", default=120)
+if ENDPOINT_CONCURRENCY < 1 or ENDPOINT_TIMEOUT <= 0:
+    raise ImproperlyConfigured("DIAVLO_ENDPOINT_CONCURRENCY and DIAVLO_ENDPOINT_TIMEOUT must be above 0.")
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", default="")
 PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", default="https://api.prolific.com")
 

@@ -15,6 +15,7 @@ for name in (
     "PROLIFIC_API_TOKEN",
 ):
     os.environ.pop(name, None)
+os.environ["HF_MODULES_CACHE"] = os.path.join(os.environ["DIAVLO_HOME"], "modules")  # noqa: PTH118
 # A test that forgets its mock must not reach the live service.
 os.environ["PROLIFIC_API_URL"] = "http://prolific.invalid"
 # Playwright runs an event loop in the test's thread, which Django takes for async code.

@@ -1,20 +1,12 @@
 """Asking for triplets one sentence at a time, in that sentence's own words."""
 
-import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from diagnosis.method.statements import BULLET, Statement, make_statement
-from diagnosis.method.words import ARTICLES, AUXILIARIES, IMAGE_WORDS, PREPOSITIONS, words_of
+from diagnosis.method.statements import BULLET, Statement
+from diagnosis.method.words import words_of
 
-MAX_PHRASE_WORDS = 4
-
-_NEVER_IN_A_CONCEPT = (
-    ARTICLES
-    | AUXILIARIES
-    | IMAGE_WORDS
-    | set("and as because but has have it or since so that there these they this those which while who".split())  # noqa: SIM905
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Dr|St)\.)\s+")
 
 
@@ -31,49 +23,26 @@ def rationale_sentences(rationale: str, *, cut_off: bool = False) -> list[str]:
     return list(distinct.values())
 
 
-def sentence_pattern(sentence: str) -> str | None:
-    """Return a regular expression for one keyed triplet in the sentence's words; None if it has too few."""
-    if not (phrases := _phrase_patterns(sentence)):
-        return None
-    concept, relation = phrases
-    return rf"\(Entity: {concept}, Relationship: {relation}, Entity: {concept}\)"
+def in_template(statement: Statement) -> str:
+    return f"(Entity: {statement.subject}, Relationship: {statement.relation}, Entity: {statement.object})"
 
 
-def sentence_schema(sentence: str) -> dict[str, Any] | None:
+def pattern_of(statements: Sequence[Statement]) -> str:
+    """Return a regular expression for any one of these. `re.escape` would write escapes that Rust refuses."""
+    return "|".join(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", in_template(each)) for each in statements)
+
+
+def schema_of(statements: Sequence[Statement]) -> dict[str, Any]:
     """Return the same constraint as a JSON schema, for endpoints."""
-    if not (phrases := _phrase_patterns(sentence)):
-        return None
-    concept, relation = ({"type": "string", "pattern": f"^{phrase}$"} for phrase in phrases)
     return {
         "type": "object",
-        "properties": {"subject": concept, "relation": relation, "object": concept},
-        "required": list(Statement._fields),
+        "properties": {"triplet": {"type": "string", "enum": [in_template(each) for each in statements]}},
+        "required": ["triplet"],
         "additionalProperties": False,
     }
 
 
-def parse_schema_reply(reply: str) -> Statement | None:
-    """Read a reply to `sentence_schema`, with or without a code fence."""
-    try:
-        fields = json.loads(reply[reply.find("{") : reply.rfind("}") + 1])
-    except ValueError:
-        return None
-    phrases = [fields.get(name) for name in Statement._fields]
-    return make_statement(*phrases) if all(isinstance(phrase, str) for phrase in phrases) else None
-
-
 def keeps_to_sentence(statement: Statement, sentence: str) -> bool:
     """Whether the statement relates two different phrases in the sentence's words. A server may ignore a schema."""
-    return statement.subject != statement.object and set(words_of(str(statement))) <= set(words_of(sentence))
-
-
-def _phrase_patterns(sentence: str) -> tuple[str, str] | None:
-    """Words hold no character that needs escaping, and plain groups are what every engine reads."""
-    words = list(dict.fromkeys(words_of(sentence)))
-    inner = [word for word in words if word not in _NEVER_IN_A_CONCEPT]
-    last = [word for word in inner if word not in PREPOSITIONS]
-    linking = [word for word in words if word not in ARTICLES | IMAGE_WORDS]
-    if len(last) < 2 or len(linking) < 3:
-        return None
-    more = f"{{0,{MAX_PHRASE_WORDS - 1}}}"
-    return f"(({'|'.join(inner)}) ){more}({'|'.join(last)})", f"(({'|'.join(linking)}) ){more}({'|'.join(linking)})"
+    said = {*words_of(sentence), "is"}
+    return statement.subject != statement.object and set(words_of(str(statement))) <= said

@@ -1,0 +1,48 @@
+"""Asking a model only what it has not been asked before."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+from annotation.graphs.batching import batched
+from diagnosis.inference.keys import digest_of
+from diagnosis.inference.models import StoredReply
+from diagnosis.inference.protocols import Check, Refusal, Reply, Request, Token, VisionLanguageModel
+
+
+def ask(model: VisionLanguageModel, requests: Sequence[Request], check: Check) -> list[Reply | Refusal]:
+    """Each reply is stored as it arrives, so that an interrupted step loses little."""
+    keys = [_key(model, request) for request in requests]
+    replies: dict[str, Reply | Refusal] = {
+        row.key: Reply(row.text, row.cut_off, [Token(*token) for token in row.tokens], row.target_logprobs)
+        for batch in batched(set(keys))
+        for row in StoredReply.objects.filter(key__in=batch)
+    }
+    unasked = {key: request for key, request in zip(keys, requests, strict=True) if key not in replies}
+    unasked_keys = list(unasked)
+    for index, reply in model.reply(list(unasked.values()), check) if unasked else ():
+        if isinstance(reply, Reply):
+            reply = _storable(reply)
+            StoredReply.objects.bulk_create(
+                [StoredReply(key=unasked_keys[index], **reply._asdict())], ignore_conflicts=True
+            )
+        replies[unasked_keys[index]] = reply
+    return [replies[key] for key in keys]
+
+
+def _key(model: VisionLanguageModel, request: Request) -> str:
+    picture = request.picture and (request.picture.digest, request.picture.size)
+    decoding = (request.max_tokens, request.shape, request.probabilities, request.target)
+    return digest_of(astuple(model.choice), model.preprocessing, request.turns, picture, decoding)
+
+
+def _storable(reply: Reply) -> Reply:
+    tokens = [
+        Token(storable_text(key) if isinstance(key, str) else key, storable_text(text), logprob)
+        for key, text, logprob in reply.tokens
+    ]
+    return reply._replace(text=storable_text(reply.text).strip(), tokens=tokens)
+
+
+def storable_text(text: str) -> str:
+    """Databases take neither NUL nor half a surrogate pair, and a model may write both."""
+    return text.encode(errors="replace").decode().replace("\x00", "\ufffd")
