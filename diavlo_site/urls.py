@@ -8,6 +8,7 @@ api = [
     path("", include("annotation.datasets.api")),
     path("", include("annotation.graphs.api")),
     path("", include("annotation.transfer.api")),
+    path("", include("annotation.proposing.api")),
     path("", include("annotation.studies.api")),
     path("", include("diagnosis.runs.api")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),

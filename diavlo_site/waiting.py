@@ -16,6 +16,10 @@ MAX_FAILED_STARTS = 3
 EXIT_WITH_FAILURES = 3
 
 
+class Interruption(CommandError):
+    """The user pressed Ctrl-C."""
+
+
 def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
     """Show progress on standard error until the job is done; raise CommandError if it ends otherwise."""
     try:
@@ -31,7 +35,7 @@ def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
     except KeyboardInterrupt:
         if cancel_on_interrupt:
             cancel_job(job)
-        raise CommandError("Interrupted. The same command takes up the work where it stopped.") from None
+        raise Interruption("Interrupted. The same command takes up the work where it stopped.") from None
     if progress.status != Job.Status.DONE:
         raise CommandError(job.error or "The job was cancelled.")
     return progress

@@ -11,6 +11,12 @@ hypothesis_settings.load_profile("seeded")
 expect.set_options(timeout=20_000)
 
 
+@pytest.fixture(autouse=True)
+def no_heartbeat(monkeypatch):
+    """Its thread would wait on the test's open transaction. Workers in processes of their own keep theirs."""
+    monkeypatch.setattr("annotation.jobs.working.HEARTBEAT_SECONDS", 3600)
+
+
 @pytest.fixture
 def researcher(db):
     return User.objects.create_user("researcher", password=PASSWORD)

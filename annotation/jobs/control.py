@@ -1,6 +1,6 @@
 """Starting, cancelling and resuming jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.jobs.models import Job, Step
-from annotation.jobs.scheduling import end_job, lock_job, ready_queues, settle
+from annotation.jobs.scheduling import NO_LEASE, end_job, lock_job, ready_queues, settle
 from annotation.jobs.stages import Stage
 from annotation.jobs.waking import wake_workers
 
@@ -41,16 +41,39 @@ def cancel_job(job: Job) -> None:
 
 
 @transaction.atomic
-def resume_job(job: Job, *, repeat: Sequence[Stage] = ()) -> None:
-    """Reopen a job's unfinished and failed steps, and do the stages in `repeat` again."""
+def resume_job(job: Job) -> None:
+    """Reopen a job's unfinished and failed steps."""
     locked = lock_job(job.pk)
-    fresh = {"status": Step.Status.PENDING, "attempts": 0, "reason": ""}
-    locked.steps.filter(status=Step.Status.FAILED).update(**fresh)
-    locked.steps.filter(status=Step.Status.DONE, stage__in=[stage.name for stage in repeat]).update(**fresh)
-    if not locked.active:
-        locked.status, locked.error, locked.finished_at = Job.Status.QUEUED, "", None
-        locked.queued_at = timezone.now()
-        locked.save()
-    settle(locked)
+    locked.steps.filter(status=Step.Status.FAILED).update(status=Step.Status.PENDING, attempts=0, reason="")
+    _reopen(locked)
     job.refresh_from_db()
+
+
+@transaction.atomic
+def repeat_steps(job: Job, *, stages: Sequence[Stage], items: Iterable[int]) -> None:
+    """Take these items through these stages again. Each stage must come after the one before it."""
+    locked = lock_job(job.pk)
+    for item in items:
+        steps = locked.steps.filter(item=item, stage__in=[stage.name for stage in stages])
+        if not steps.filter(stage=stages[0].name, status=Step.Status.BLOCKED).exists():
+            steps.update(status=Step.Status.BLOCKED, attempts=0, reason="", **NO_LEASE)
+            steps.filter(stage=stages[0].name).update(status=Step.Status.PENDING)
+    _reopen(locked)
+    job.refresh_from_db()
+
+
+@transaction.atomic
+def fail_steps(job: Job, *, stage: Stage, reasons: Mapping[int, str]) -> None:
+    """Record items that are known to have failed before any worker saw them."""
+    locked = lock_job(job.pk)
+    for item, reason in reasons.items():
+        locked.steps.filter(stage=stage.name, item=item).update(status=Step.Status.FAILED, reason=reason, **NO_LEASE)
+    settle(locked)
+
+
+def _reopen(job: Job) -> None:
+    if not job.active:
+        job.status, job.error, job.finished_at, job.queued_at = Job.Status.QUEUED, "", None, timezone.now()
+        job.save()
+    settle(job)
     transaction.on_commit(lambda: wake_workers(ready_queues()))

@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from diagnosis.reports import views
 
 app_name = "reports"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("runs/<int:run_id>/", views.run_page, name="run"),
+]

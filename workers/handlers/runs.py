@@ -1,3 +1,48 @@
-from annotation.jobs.working import Handler
+from functools import partial
+from importlib import import_module
+from typing import Any
 
-HANDLERS: dict[str, Handler] = {}
+from django.utils.module_loading import import_string
+
+from annotation.jobs.claims import Claim
+from annotation.jobs.working import Handler
+from diagnosis.runs import plan
+from diagnosis.runs.stages.tools import Adapters, Bench
+from workers.adapters.vlm import open_model
+from workers.shelf import loaded
+
+# Imported when first needed, so that a statistics worker never loads torch, nor a model worker EconML.
+_SERVICES = {
+    plan.PREPARE: "explaining.prepare",
+    plan.EXPLAIN: "explaining.collect_explanations",
+    plan.LABEL: "labelling.label",
+    plan.RELABEL: "labelling.relabel",
+    plan.SUMMARISE: "summarising.summarise",
+    plan.LOCATE: "locating.locate",
+    plan.OCCLUDE: "occluding.occlude",
+    plan.ESTIMATE: "estimating.estimate",
+    plan.CONFIRM: "judging.confirm",
+}
+
+
+def _shelved(adapter: str, *arguments: Any) -> Any:
+    return loaded(import_string(f"workers.adapters.{adapter}"), *arguments)
+
+
+ADAPTERS = Adapters(
+    model=open_model,
+    embedder=partial(_shelved, "embedder.SentenceEmbedder"),
+    detector=lambda profile: import_module("workers.adapters.detectors").detector_for(profile),
+    judge=partial(_shelved, "entailment.EntailmentModel"),
+    scorer=partial(_shelved, "bertscore.BertScorer"),
+)
+
+
+def run_handlers(adapters: Adapters) -> dict[str, Handler]:
+    def handle(service: str, claim: Claim) -> None:
+        import_string(f"diagnosis.runs.stages.{service}")(Bench(claim, adapters))
+
+    return {stage.name: partial(handle, service) for stage, service in _SERVICES.items()}
+
+
+HANDLERS = run_handlers(ADAPTERS)

@@ -1,0 +1,1 @@
+"""What a worker does at each stage of a run. Only workers import these modules, since some load heavy libraries."""

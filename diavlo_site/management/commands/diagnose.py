@@ -1,0 +1,89 @@
+from contextlib import nullcontext
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from annotation.datasets.naming import dataset_named
+from annotation.jobs.control import cancel_job
+from diagnosis.inference.protocols import PRECISIONS
+from diagnosis.runs.forecasting import time_remaining
+from diagnosis.runs.launching import Launch, count_calls, launch_runs
+from diagnosis.runs.options import RunOptions, options_for_each
+from diavlo_site import run_commands as common
+from diavlo_site.supervisor import embedded_worker
+from diavlo_site.waiting import Interruption
+
+
+class Command(BaseCommand):
+    help = "Diagnose a model on a dataset, and wait for the end."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("datasets", nargs="+", metavar="DATASET")
+        parser.add_argument(
+            "--model",
+            dest="models",
+            action="append",
+            required=True,
+            metavar="NAME",
+            help="a Hugging Face id, a folder, a preset, or the endpoint's name for it; repeat to queue several",
+        )
+        parser.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible base URL, ending in /v1")
+        parser.add_argument("--limit", type=int, metavar="N", help="take only the first N samples")
+        parser.add_argument("--image-size", type=int, metavar="PX", help="lower the images' longest side to this")
+        parser.add_argument("--labels-only", action="store_true", help="skip the occlusions and effects")
+        common.add_analysis_arguments(parser)
+        parser.add_argument("--prompts", metavar="SET", help="a prompt set made on the Prompts page")
+        parser.add_argument("--precision", choices=PRECISIONS, help="default: the best for the device")
+        parser.add_argument("--remote-code", action="store_true", help="run Python from the model's repository")
+        parser.add_argument("--new", action="store_true", help="start anew, even if a run like this is unfinished")
+        parser.add_argument("--dry-run", action="store_true", help="only say how many model calls it may make")
+        common.add_file_arguments(parser)
+
+    def handle(self, *, datasets: list[str], models: list[str], **chosen: Any) -> None:
+        options = self._options(models, chosen)
+        found = [dataset_named(name) for name in dict.fromkeys(datasets)]
+        if len(found) * len(options) > 1 and (chosen["out"] or chosen["summary"]):
+            raise CommandError("--out and --summary hold one run. Use export_run.", returncode=common.WRONG_USAGE)
+        common.check_destinations(chosen["out"], chosen["summary"])
+        for each in options:
+            for dataset in found:
+                calls = count_calls(dataset, each)
+                estimate = f"about {calls.usual:,} model calls, and at most {calls.most:,}"
+                common.tell(self, f"{each.model} on {dataset}: {calls.samples:,} samples, {estimate}.")
+        if chosen["dry_run"]:
+            return
+        try:
+            launches = launch_runs(datasets=found, options=options, new=chosen["new"])
+        except ValueError as error:
+            raise CommandError(error) from None
+        for launch in launches:
+            self.stdout.write(str(launch.run.pk))
+        self.stdout.flush()
+        # The worker outlives each wait, so that a model is loaded once for all its datasets.
+        with embedded_worker() if len(launches) > 1 else nullcontext():
+            common.exit_on_failures(self._follow(launches, chosen))
+
+    def _follow(self, launches: list[Launch], files: dict[str, Any]) -> int:
+        failed, errors = 0, []
+        for run, joined in launches:
+            if len(launches) > 1:
+                left = list(time_remaining().values())[-1:]
+                common.tell(self, f"{run.queued_job}." + (f" The queue needs about {left[0]}." if any(left) else ""))
+            try:
+                failed += common.see_through(self, run, run.queued_job, files, ours=not joined)
+            except Interruption:
+                for launch in launches:
+                    if not launch.joined:
+                        cancel_job(launch.run.queued_job)
+                raise
+            except CommandError as error:
+                errors.append(f"{run}: {error}")
+        if errors:
+            raise CommandError("\n".join(errors))
+        return failed
+
+    def _options(self, models: list[str], chosen: dict[str, Any]) -> list[RunOptions]:
+        try:
+            return options_for_each(models, chosen)
+        except ValueError as error:
+            raise CommandError(error, returncode=common.WRONG_USAGE) from None

@@ -1,0 +1,122 @@
+"""What the commands that work on runs have in common."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from annotation.jobs.models import Job
+from annotation.jobs.profiles import PROFILES
+from diagnosis.method.protocols import DEFAULT, PUBLISHED
+from diagnosis.runs.exporting import results_as_text
+from diagnosis.runs.models import Run
+from diagnosis.runs.statuses import visible_runs
+from diagnosis.runs.summary import run_summary
+from diavlo_site.waiting import EXIT_WITH_FAILURES, wait_for_job
+
+WRONG_USAGE = 2
+
+
+def run_numbered(number: int) -> Run:
+    if run := visible_runs().filter(pk=number).first():
+        return run
+    latest = ", ".join(str(pk) for pk in visible_runs().values_list("pk", flat=True)[:10])
+    raise CommandError(
+        f"There is no run {number}. " + (f"The latest are: {latest}." if latest else "There are none yet.")
+    )
+
+
+def add_threshold_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--divergent", type=float, metavar="X", help="the similarity below which a sample is divergent")
+    parser.add_argument("--aligned", type=float, metavar="X", help="the similarity from which a sample can be aligned")
+    parser.add_argument("--contradiction", type=float, metavar="P", help="the probability that marks a contradiction")
+
+
+def add_analysis_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--audit", action="store_true", help="cover the SHOULD-KNOW concepts too, and give verdicts")
+    parser.add_argument("--profile", choices=PROFILES, help="the helper models (default: DIAVLO_PROFILE)")
+    parser.add_argument("--protocol", choices=(DEFAULT, PUBLISHED))
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--used-effect", type=float, metavar="X", help="the effect from which a concept counts as used")
+    add_threshold_arguments(parser)
+
+
+def add_file_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write the results as JSON Lines, or as CSV to a .csv")
+    parser.add_argument("--summary", type=Path, metavar="FILE", help="write the summary as JSON")
+
+
+def check_destinations(*paths: Path | None, sources: Sequence[Path] = ()) -> None:
+    """Better now than after a day's run."""
+    given = [path.resolve() for path in paths if path]
+    if len({*given, *(path.resolve() for path in sources)}) < len(given) + len(sources):
+        raise CommandError("Each file needs a name of its own.", returncode=WRONG_USAGE)
+    for path in given:
+        if path.is_dir():
+            raise CommandError(f"{path} is a folder; name a file.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    try:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}. `diavlo export_run` can write it later.") from None
+
+
+def write_files(run: Run, *, out: Path | None, summary: Path | None) -> None:
+    if out:
+        write_text(out, results_as_text(run, form="csv" if out.suffix.lower() == ".csv" else "jsonl"))
+    if summary:
+        write_text(summary, [json.dumps(run_summary(run), indent=2), "\n"])
+
+
+def with_current_labels(run: Run) -> Run:
+    """Read the run afresh, once any relabelling of it has ended."""
+    while (run := run_numbered(run.pk)).relabelling and run.relabelling.active:
+        wait_for_job(run.relabelling, cancel_on_interrupt=False)
+    return run
+
+
+def see_through(command: BaseCommand, run: Run, job: Job, files: Mapping[str, Any], *, ours: bool = True) -> int:
+    """Wait for a run's job, write its files, and tell what it found. Return the number of failed samples."""
+    wait_for_job(job, cancel_on_interrupt=ours)
+    run = with_current_labels(run)
+    write_files(run, out=files.get("out"), summary=files.get("summary"))
+    summary = run_summary(run)
+    for line in _findings(summary):
+        tell(command, line)
+    return sum(summary["failures"].values())
+
+
+def exit_on_failures(count: int) -> None:
+    if count:
+        raise CommandError(f"{count} of the samples failed.", returncode=EXIT_WITH_FAILURES)
+
+
+def tell(command: BaseCommand, line: str) -> None:
+    """Standard output is kept for run numbers. Models' text must not steer the terminal."""
+    command.stderr.write(printable(line), style_func=str)
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _findings(summary: Mapping[str, Any]) -> Iterable[str]:
+    labels = ", ".join(f"{count} {label}" for label, count in summary["behaviours"].items())
+    score = "" if summary["score"] is None else f"; mean score {summary['score']:.2f}"
+    yield f"Run {summary['run']}: {labels}{score}."
+    for part, heading in (
+        ("unlabelled", "without a label"),
+        ("without_effects", "without effects"),
+        ("failures", "failed"),
+    ):
+        for reason, count in summary[part].items():
+            yield f"  {count} {heading}: {reason}"

@@ -1,0 +1,164 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from annotation.datasets.models import Dataset
+from annotation.jobs.claims import claim_steps
+from annotation.jobs.control import cancel_job, repeat_steps, resume_job, start_job
+from annotation.jobs.errors import Interrupted, JobError
+from annotation.jobs.models import Job, Step
+from annotation.jobs.progress import job_progress
+from annotation.jobs.stages import QUEUES, Stage
+from annotation.jobs.sweeping import WORKER_DIED, sweep
+from annotation.jobs.working import Worker
+
+pytestmark = pytest.mark.django_db
+
+WASH = Stage("wash", "Washing", batch=2)
+DRY = Stage("dry", "Drying", after="wash", batch=2)
+STACK = Stage("stack", "Stacking", phase=1, after="dry", batch=9)
+
+
+def start(items=(1, 2, 3), stages=(WASH, DRY, STACK), priority=Job.Priority.LONG):
+    return start_job(title="Dishes", steps=dict.fromkeys(stages, items), parameters={}, priority=priority)
+
+
+def work(before=lambda claim: None):
+    done = []
+
+    def handle(claim):
+        before(claim)
+        if claim.unfinished:
+            items = sorted(claim.unfinished)
+            with claim.finishing():
+                done.append((claim.stage.name, items))
+
+    Worker(dict.fromkeys(("wash", "dry", "stack"), handle)).drain()
+    return done
+
+
+def lapse():
+    Step.objects.exclude(lease=None).update(leased_until=timezone.now() - timedelta(seconds=1))
+    sweep(wake=())
+
+
+def test_items_go_through_stages_in_batches_and_phases_wait_for_each_other():
+    job = start()
+
+    assert work() == [("wash", [1, 2]), ("dry", [1, 2]), ("wash", [3]), ("dry", [3]), ("stack", [1, 2, 3])]
+    assert job_progress(job).status == "done"
+
+
+def test_short_jobs_go_first():
+    start()
+    short = start(priority=Job.Priority.SHORT)
+
+    assert claim_steps(QUEUES).job == short
+
+
+def test_a_failed_item_stops_there_and_can_be_retried():
+    job = start()
+
+    done = work(lambda claim: claim.fail(2, "Cracked.") if claim.stage == WASH and 2 in claim.items else None)
+
+    assert done[-1] == ("stack", [1, 3])
+    assert [(stage.done, stage.failed, stage.total) for stage in job_progress(job).stages] == [
+        (2, 1, 3),
+        (2, 0, 2),
+        (2, 0, 2),
+    ]
+    resume_job(job)
+    assert work() == [("wash", [2]), ("dry", [2]), ("stack", [2])]
+
+
+def test_an_item_that_always_raises_takes_no_other_down():
+    start()
+
+    done = work(lambda claim: 1 / (2 not in claim.items))
+
+    assert done[-1] == ("stack", [1, 3])
+    failed = Step.objects.get(status="failed")
+    assert (failed.item, failed.attempts, failed.reason) == (2, 3, "ZeroDivisionError: division by zero")
+
+
+def test_a_lapsed_lease_passes_on_and_its_first_holder_writes_nothing():
+    start(items=[1])
+    first = claim_steps(QUEUES)
+    assert claim_steps(QUEUES) is None
+
+    lapse()
+
+    assert claim_steps(QUEUES).items == [1]
+    with pytest.raises(Interrupted), first.finishing():
+        Dataset.objects.create(name="late")
+    assert not Dataset.objects.exists()
+
+
+def test_a_step_whose_workers_keep_dying_fails_with_a_reason():
+    job = start(items=[1])
+
+    while claim_steps(QUEUES):
+        lapse()
+
+    assert Step.objects.get(status="failed").reason == WORKER_DIED
+    assert job_progress(job).status == "done"
+
+
+def test_cancelling_stops_the_worker_and_resuming_repeats_nothing():
+    job = start()
+
+    before = work(lambda claim: cancel_job(job) if claim.items == [3] else None)
+
+    assert job_progress(job).status == "cancelled"
+    resume_job(job)
+    assert before + work() == [("wash", [1, 2]), ("dry", [1, 2]), ("wash", [3]), ("dry", [3]), ("stack", [1, 2, 3])]
+
+
+def test_a_job_error_ends_the_job():
+    def no_water(claim):
+        raise JobError("No water.")
+
+    job = start()
+
+    assert work(no_water) == []
+    assert (job_progress(job).status, job.error) == ("failed", "No water.")
+
+
+def test_steps_can_be_repeated_for_some_items():
+    job = start()
+    work()
+
+    repeat_steps(job, stages=[DRY, STACK], items=[2])
+
+    assert work() == [("dry", [2]), ("stack", [2])]
+
+
+def test_a_job_that_no_worker_takes_says_so():
+    job = start()
+    assert job_progress(job).waiting == ""
+
+    Job.objects.update(queued_at=timezone.now() - timedelta(minutes=1))
+
+    assert "No worker" in job_progress(job).waiting
+
+
+@pytest.mark.django_db(transaction=True)
+def test_workers_side_by_side_do_each_step_once():
+    job = start(items=range(1, 41))
+
+    def one_worker(_):
+        try:
+            return work()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        done = [
+            (stage, item) for batches in pool.map(one_worker, range(4)) for stage, items in batches for item in items
+        ]
+
+    assert len(done) == len(set(done)) == 120
+    assert job_progress(job).status == "done"
