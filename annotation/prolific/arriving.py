@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from annotation.prolific import client
 from annotation.prolific.models import Listing, Submission
 from annotation.studies.enrolling import admit
-from annotation.studies.models import Participant, Study
+from annotation.studies.models import Participant, Study, new_secret
 
 ISSUER = "https://www.prolific.com"
 KEYS_PATH = "/.well-known/study/jwks.json"
@@ -52,9 +52,14 @@ def arrive(*, study: Study, parameters: Mapping[str, Any]) -> Participant:
             pass  # The same link, opened twice at once.
         else:
             return participant
+    participant = known.get().participant
     if not arrival.proven:
-        raise BegunElsewhere
-    return known.get().participant
+        # Before consent there is no work to protect, and the first visit may have been a link scanner's.
+        unused = Participant.objects.filter(pk=participant.pk, external_id=arrival.person, consented_at=None)
+        participant.secret = new_secret()
+        if not unused.update(secret=participant.secret):
+            raise BegunElsewhere
+    return participant
 
 
 def claimed_arrival(parameters: Mapping[str, Any]) -> Arrival:

@@ -63,7 +63,8 @@ def _summarised(review: Review, case: Case) -> Review:
     reasons["nothing kept"] = not (review.kept or case.fixed or review.approved_by_id)
     review.reasons = sorted(+reasons)
     review.doubt = reasons.total() + len(unsettled) / 100
-    if not unsettled and not reasons.total() and (case.complete or review.approved_at):
+    # Once a reviewer has begun on a sample, only a reviewer approves it.
+    if not unsettled and not reasons.total() and (review.approved_at or (case.complete and not case.decisions)):
         review.status, review.approved_at = Review.Status.APPROVED, review.approved_at or timezone.now()
     else:
         review.status = Review.Status.PENDING if case.complete else Review.Status.COLLECTING

@@ -34,9 +34,7 @@ def withdraw(participant: Participant) -> None:
     _purge_decisions(dataset, sample_ids, gone)
     recount_places(dataset=dataset, task_ids=list(work))
     _purge_versions(dataset, sample_ids, gone)
-    for mending in dataset.mendings.filter(old__in={label for each in judgements for label in labels_of(each.triplet)}):
-        if not samples_with_label(dataset, mending.old):
-            mending.delete()
+    _purge_mendings(dataset, {label for each in judgements for label in labels_of(each.triplet)})
 
 
 def _purge_decisions(dataset: Dataset, sample_ids: Collection[int], gone: set[int]) -> None:
@@ -64,3 +62,11 @@ def _purge_versions(dataset: Dataset, sample_ids: Collection[int], gone: set[int
         else:
             purged.append(provenance.pk)
     purge_should_knows(dataset=dataset, rows=ShouldKnow.objects.filter(pk__in=purged), note="A participant withdrew")
+
+
+def _purge_mendings(dataset: Dataset, labels: set[str]) -> None:
+    """Delete the mendings of labels that nobody else gave, and later mendings of what those led to."""
+    for mending in dataset.mendings.all():
+        if mending.old in labels and not samples_with_label(dataset, mending.old):
+            labels.add(mending.new)
+            mending.delete()

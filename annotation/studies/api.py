@@ -9,6 +9,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 
 from annotation.datasets.models import Dataset
@@ -103,6 +104,8 @@ class StudyFilter(django_filters.rest_framework.FilterSet):
 
 class _Studies(generics.GenericAPIView[Study]):
     lookup_url_kwarg = "study_id"
+    # In a form, a missing boolean would read as false rather than as its default.
+    parser_classes = [JSONParser]
 
     def get_queryset(self) -> QuerySet[Study]:
         return with_progress(Study.objects.all())

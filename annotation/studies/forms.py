@@ -16,7 +16,7 @@ class StudySettingsForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Study
         fields = CHANGEABLE_SETTINGS
         widgets = {"consent_text": forms.Textarea({"rows": 9})}
-        labels = {"reward": "Reward for each person", "estimated_minutes": "Estimated minutes"}
+        labels = {"reward": "Reward a person", "estimated_minutes": "Estimated minutes"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

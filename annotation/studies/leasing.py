@@ -19,6 +19,8 @@ MAX_REPORTS = 5
 class Progress(NamedTuple):
     done: int
     total: int
+    half: bool
+    """Whether they have handed in another task on the current sample."""
 
 
 def lock_work(dataset_id: int) -> None:
@@ -28,13 +30,14 @@ def lock_work(dataset_id: int) -> None:
 
 def lease_task(*, participant: Participant, now: datetime) -> Assignment | None:
     """Return the participant's open assignment, or else lease the next. None if there is nothing for them now."""
-    if current := participant.assignments.filter(status=Assignment.Status.OPEN, leased_until__gt=now).first():
+    held = participant.assignments.filter(status=Assignment.Status.OPEN).select_related("task__sample__image")
+    if (current := held.filter(leased_until__gt=now).first()) and _may_show(current):
         return current
     with transaction.atomic():
         lock_work(participant.study.dataset_id)
-        if current := participant.assignments.filter(status=Assignment.Status.OPEN).first():
+        if current := held.first():
             # Work that was begun is finished even if its place has gone.
-            if renew_lease(current, now=now) or current.active_at:
+            if _may_show(current) and (renew_lease(current, now=now) or current.active_at):
                 current.save(update_fields=["leased_until"])
                 return current
             current.delete()
@@ -75,11 +78,10 @@ def has_work_left(participant: Participant) -> bool:
 def progress_of(assignment: Assignment) -> Progress:
     """In samples, counting the gold one."""
     participant = assignment.participant
-    earlier = participant.assignments.filter(status=Assignment.Status.SUBMITTED).exclude(
-        task__sample=assignment.task.sample_id
-    )
-    done = earlier.values("task__sample").order_by().distinct().count()
-    return Progress(done, max(done + 1, samples_asked_of(participant)))
+    submitted = participant.assignments.filter(status=Assignment.Status.SUBMITTED)
+    samples = set(submitted.values_list("task__sample", flat=True))
+    done = len(samples - {assignment.task.sample_id})
+    return Progress(done, max(done + 1, samples_asked_of(participant)), half=done < len(samples))
 
 
 def samples_asked_of(participant: Participant) -> int:
@@ -104,6 +106,11 @@ def _next_task(participant: Participant, now: datetime) -> Task | None:
     if done and all(places for _, places, _ in history) and (gold := list(_gold_tasks(study))):
         return gold[participant.pk % len(gold)]
     return tasks.first() if len(done) < participant.quota else None
+
+
+def _may_show(assignment: Assignment) -> bool:
+    """A sample that has been reported or screened out since its lease stays only with those who have seen it."""
+    return bool(assignment.active_at) or _usable(assignment.participant.study).filter(pk=assignment.task_id).exists()
 
 
 def _usable(study: Study) -> QuerySet[Task]:

@@ -66,7 +66,7 @@ class Study(models.Model):
     show_answer = models.BooleanField("show the reference answer beside the question", default=False)
     attention_checks = models.PositiveIntegerField(default=2, validators=_between(0, 4), help_text="For each person.")
     lease_minutes = models.PositiveIntegerField(
-        "minutes until an idle task passes on", default=20, validators=_between(2, 1440)
+        "idle minutes allowed", default=20, validators=_between(2, 1440), help_text="Then the task passes on."
     )
     consent_text = models.TextField(default=DEFAULT_CONSENT, max_length=20_000)
     contact = models.EmailField("contact address", blank=True, help_text="Participants see it on every page.")

@@ -15,8 +15,10 @@ from annotation.studies.models import ApprovedLabel
 
 SUGGESTIONS = 7
 REVIEWED_SUGGESTIONS = 2
-FAR_COMMONER = 100
-"""IETrans keeps its misspellings. A label this much commoner, and one typo away, is offered right after one."""
+EVERYDAY_RELATIONS = dict.fromkeys(
+    ["is", "next to", "below", "beside", "inside", "on top of", "left of", "around", "are"], 20_000
+)
+"""IETrans lacks these. The count puts them among its ten commonest."""
 
 _building = threading.Lock()
 
@@ -29,9 +31,6 @@ def suggest(*, kind: str, query: str, dataset_id: int, here: Sequence[str] = ())
     found = on_image.matches(query, SUGGESTIONS)
     if query in vocabulary.counts or query in reviewed.counts:
         found.append(query)
-        nearest = vocabulary.nearest(query)
-        if nearest and len(query) > 4 and vocabulary.counts[nearest] > FAR_COMMONER * vocabulary.counts.get(query, 1):
-            found.append(nearest)
     found += reviewed.matches(query, REVIEWED_SUGGESTIONS if query else 0) + vocabulary.matches(query, SUGGESTIONS)
     if len(set(found)) < SUGGESTIONS:
         variants = list(typo_variants(query))
@@ -53,7 +52,8 @@ def reviewed_index(kind: str, dataset_id: int) -> LabelIndex:
 
 @lru_cache(maxsize=2)
 def _vocabulary_index(kind: str, stamp: object) -> LabelIndex:
-    return LabelIndex(known_labels(Label.Kind(kind)))
+    everyday = EVERYDAY_RELATIONS if kind == Label.Kind.RELATION else {}
+    return LabelIndex(everyday | known_labels(Label.Kind(kind)))
 
 
 @lru_cache(maxsize=16)

@@ -15,14 +15,14 @@ export class Combobox {
   #timer;
 
   /** `suggest(text)` resolves to options {label, concept?}. `commit(option, byKey)` receives the choice. */
-  constructor(input, { suggest, commit, leave }) {
+  constructor(input, { suggest, commit, leave, opensOnFocus }) {
     Object.assign(this, { input, suggest, commit, leave });
     this.list = html("ul", { id: `${input.id}-options`, class: "options", role: "listbox", "aria-label": "Suggestions", hidden: "" });
     input.after(this.list);
     input.setAttribute("aria-controls", this.list.id);
     input.addEventListener("input", () => this.#typed());
     input.addEventListener("keydown", (event) => this.#key(event));
-    input.addEventListener("focus", () => (input.value ? input.select() : this.#typed()));
+    input.addEventListener("focus", () => (input.value ? input.select() : opensOnFocus && this.#typed()));
     // Switching to another window blurs the field too, and must not commit half a word.
     input.addEventListener("blur", () => document.activeElement !== input && this.flush());
     this.list.addEventListener("mousedown", (event) => event.preventDefault());
@@ -82,7 +82,9 @@ export class Combobox {
     if (event.isComposing || event.ctrlKey || event.metaKey) return;
     const label = cleanLabel(this.input.value);
     const chosen = this.#options[this.#active];
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+    if (event.key === "ArrowDown" && !this.#options.length) {
+      this.#typed();
+    } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       const stops = this.#options.length + 1;
       this.#active = ((this.#active + 1 + (event.key === "ArrowDown" ? 1 : -1) + stops) % stops) - 1;
       this.#draw();

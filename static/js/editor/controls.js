@@ -63,7 +63,11 @@ export function bindControls(editor) {
       if (key === "enter") return buttons.submit;
       return key === "z" && !event.shiftKey && !(typing && event.target.value) && repeatable.undo;
     }
-    if (typing) return null;
+    if (typing) {
+      // In the empty field of a thing that has no box yet, a number still reuses one.
+      const awaitsBox = event.target.id === editor.drawing && !event.target.value && !editor.describing;
+      return awaitsBox && editor.concepts[key - 1] && (() => editor.pressNumber(Number(key)));
+    }
     if (stage.nudge(event)) return () => {};
     if (event.altKey || (event.repeat && !key.startsWith("arrow"))) return null;
     if (key === "enter") return event.target === stage.frame && (() => editor.confirm());

@@ -17,7 +17,6 @@ const DEFAULTS = {
   /** The verdict of a triplet that has just been changed or added. */
   verdictAfterEdit: (verdict) => (verdict === "keep" ? verdict : null),
   mayJudge: () => true,
-  afterAdding() {},
   afterDrawing() {},
 };
 
@@ -45,6 +44,7 @@ export class Editor {
         suggest: (text) => this.#suggestions(labels, field, text),
         commit: (option, byKey) => this.#name(field, option, byKey),
         leave: () => this.stage.focus(),
+        opensOnFocus: field === "relation",
       });
     this.fields = { subject: combobox("subject"), relation: combobox("relation"), object: combobox("object") };
     store.addEventListener("change", () => this.draw());
@@ -56,9 +56,8 @@ export class Editor {
   }
 
   start() {
-    const unfinished = this.store.items.find((item) => !isComplete(item.value));
-    const first = unfinished ?? (this.options.verdicts.length ? (this.waiting[0] ?? this.listed[0]) : null);
-    this.open(first?.id ?? newItemId());
+    const unfinished = this.store.items.find((item) => !isComplete(item.value) && !isBlank(item.value));
+    this.open(unfinished?.id ?? this.#fallbackId());
     byId("editor").dataset.ready = "";
   }
 
@@ -84,6 +83,11 @@ export class Editor {
   get drawing() {
     if (this.#redrawing || this.selected || !this.composing) return this.#redrawing;
     return ROLES.find((role) => !this.value[boxField(role)]) ?? null;
+  }
+
+  /** Whether the second label describes the first thing, rather than naming another. */
+  get describing() {
+    return this.options.attributeRelations.includes(this.value.relation);
   }
 
   draw() {
@@ -124,8 +128,7 @@ export class Editor {
     if (this.composing || !this.options.mayJudge(this.store.item(this.currentId), verdict)) return;
     const index = this.listed.findIndex((item) => item.id === this.currentId);
     this.store.set(this.currentId, { ...this.value, verdict });
-    const waiting = new Set(this.waiting.map((item) => item.id));
-    const next = [...this.listed.slice(index), ...this.listed].find((item) => waiting.has(item.id));
+    const next = this.#nextWaiting(index);
     this.open(next?.id ?? this.currentId);
     if (!next) byId("submit").focus({ preventScroll: true });
   }
@@ -222,14 +225,21 @@ export class Editor {
     return this.store.items.find((item) => !isComplete(item.value))?.id ?? newItemId();
   }
 
+  /** Doubtful ones first, and otherwise onwards from this position. */
+  #nextWaiting(position) {
+    const { listed } = this;
+    const ids = new Set(this.waiting.map((item) => item.id));
+    const waiting = [...listed.slice(position), ...listed].filter((item) => ids.has(item.id));
+    return waiting.find((item) => item.doubtful) ?? waiting[0];
+  }
+
   #fallbackId() {
-    const judged = this.options.verdicts.length ? (this.waiting[0] ?? this.listed.at(-1)) : null;
+    const judged = this.options.verdicts.length ? (this.#nextWaiting(0) ?? this.listed[0]) : null;
     return judged?.id ?? this.#unfinishedId();
   }
 
   #isAttribute() {
-    const { subject_box, object_box, relation } = this.value;
-    return sameBox(subject_box, object_box) && this.options.attributeRelations.includes(relation);
+    return this.describing && sameBox(this.value.subject_box, this.value.object_box);
   }
 
   #adjust(role, box) {
@@ -252,10 +262,8 @@ export class Editor {
 
   #finishIfComplete() {
     if (!this.composing || !isComplete(this.value)) return;
-    const added = this.value;
     this.#show(this.options.verdicts.length ? this.currentId : newItemId());
     this.draw();
-    this.options.afterAdding(added, this);
   }
 
   #focusNext() {
@@ -274,8 +282,7 @@ export class Editor {
       return (await labels("relation", text, [...new Set(here)])).map((label) => ({ label }));
     }
     const { concepts, value } = this;
-    const describes = field === "object" && this.options.attributeRelations.includes(value.relation);
-    if (describes && !text) return [];
+    const describes = field === "object" && this.describing;
     const found = await labels("concept", text, describes ? [] : [...new Set(concepts.map((concept) => concept.label))]);
     const reusable = value[boxField(field)] || describes ? [] : concepts;
     return found.flatMap((label) => {

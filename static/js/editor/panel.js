@@ -51,20 +51,19 @@ function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function hint({ value, selected, drawing, composing, options, concepts, waiting }) {
+function hint({ value, selected, drawing, composing, describing, options, concepts, waiting }) {
   if (selected) {
     const drag = drawing ? "Drag a new box, or move" : "Move";
     return `${drag} box ${LETTERS[selected]} with the arrow keys. Shift resizes. Enter ends.`;
   }
   if (!composing) return waiting.length || !options.verdicts.length ? options.prompt : options.finalPrompt;
   const reuse = concepts.length ? ", or click a numbered one" : "";
+  const other = drawing ? `Drag a box around the other thing${reuse}.` : "Name the thing in box B, then press Enter.";
   return {
     subject_box: `Drag a box around a thing${reuse}.`,
     subject: "Name the thing in box A, then press Enter.",
     relation: "How does it relate to another thing? Type “is” to describe it.",
-    object: drawing && !options.attributeRelations.includes(value.relation)
-      ? `Drag a box around the other thing${reuse}.`
-      : "Name it, then press Enter.",
+    object: describing ? "Describe it in a word or two, then press Enter. It needs no second box." : other,
     object_box: `Drag a box around “${value.object}”${reuse}.`,
   }[firstMissing(value)] ?? "";
 }
@@ -94,7 +93,7 @@ function drawList(editor) {
       {},
       html(
         "button",
-        { type: "button", class: `row-${verdict ?? "open"}`, "aria-current": item.id === currentId && "true", onclick: () => editor.open(item.id) },
+        { type: "button", class: `row-${verdict ?? "open"}`, "data-proposal": !verdict && item.proposal, "aria-current": item.id === currentId && "true", onclick: () => editor.open(item.id) },
         html("span", { class: "row-mark", "aria-hidden": "true" }, MARKS[verdict] ?? (options.verdicts.length ? "" : "+")),
         words(item.value),
         status && html("small", { class: item.doubtful && !verdict && "doubtful" }, status),

@@ -8,13 +8,14 @@ const store = new Store({ ...settings, holdsUnfinished: true });
 function describe({ value, settled, proposal, doubtful, flags }) {
   if (value.verdict) return value.verdict === "keep" ? "accepted" : "rejected";
   if (settled) return "agreed";
-  const outcome = proposal === "keep" ? "keep" : "drop";
+  const outcome = proposal === "keep" ? "accept" : "reject";
   return doubtful ? `${flags[0]?.name ?? "disputed"} · ${outcome}?` : `${outcome}?`;
 }
 
 function openMending() {
   const { flags = [], value } = store.item(editor.currentId) ?? {};
-  const [old, meant] = flags.find((flag) => flag.mend)?.mend ?? [value?.subject ?? "", ""];
+  const typo = [...flags, ...editor.waiting.flatMap((item) => item.flags ?? [])].find((flag) => flag.mend);
+  const [old, meant] = typo?.mend ?? [value?.subject ?? "", ""];
   byId("id_old").value = old;
   byId("id_new").value = meant;
   byId("mending").showModal();
@@ -41,8 +42,8 @@ const editor = new Editor(store, {
   noun: "triplet",
   verdicts: ["keep", "reject"],
   canAdd: true,
-  prompt: "Accept it, fix it or reject it.",
-  finalPrompt: "All decided. Approve to make these the SHOULD-KNOWs.",
+  prompt: "Should this be a SHOULD-KNOW?",
+  finalPrompt: "All decided. Approve the sample to go on.",
   conflict: "Someone else changed this sample first. You now see their version.",
   keys: { m: openMending, n: () => byId("skip").click() },
   verdictAfterEdit: () => "keep",
@@ -52,5 +53,3 @@ const editor = new Editor(store, {
 });
 byId("mend").addEventListener("click", openMending);
 editor.start();
-const doubtful = editor.waiting.find((item) => item.doubtful);
-if (doubtful && !editor.composing) editor.open(doubtful.id);

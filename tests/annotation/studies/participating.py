@@ -104,3 +104,14 @@ def approve_all(page):
             page.get_by_role("button", name="Approve").click()
         approved += 1
     return approved
+
+
+def actions_taken(page, steps):
+    """How many keys and pointer presses the page sees while `steps` runs."""
+    page.evaluate("""() => {
+      const counts = window.actions = {keys: 0, presses: 0};
+      addEventListener("keydown", () => counts.keys++, true);
+      addEventListener("pointerdown", () => counts.presses++, true);
+    }""")
+    steps()
+    return page.evaluate("actions")
