@@ -4,7 +4,7 @@ from annotation.proposing.phrases import by_ending, label_key
 
 # Before the bar, what is sought; after it, other names that questions and curated graphs use.
 _KINDS = {
-    "person": "person | man, woman, boy, girl, child, kid, baby, lady, guy, player, skier, surfer, rider, batter",
+    "person": "person | man, woman, boy, girl, child, kid, baby, lady, guy, player, skier, surfer, rider, worker",
     "animal": "bird, cat, dog, sheep, cow, bear, zebra, giraffe | animal, pet, puppy, kitten, goat, duck",
     "steed": "horse, elephant |",
     "cycle": "bicycle, motorcycle | bike, motorbike, scooter",
@@ -30,11 +30,12 @@ _KINDS = {
     "accessory": "glasses, tie | sunglasses, goggles, glove, watch, scarf",
     "footwear": "shoes | boot, sneaker, sandal, sock",
     "part": "| head, face, hair, hand, arm, leg, foot, eye, ear, nose, mouth, neck, tail, wing, wheel, tire",
-    "ground": "street, sidewalk, grass, floor, snow, sand | road, ground, field, beach, runway, court, track, dirt",
+    "ground": """street, sidewalk, grass, floor, snow, sand
+        | road, ground, field, beach, shore, runway, court, track, dirt""",
     "water": "water | ocean, sea, lake, river, wave",
     "sky": "sky | cloud",
     "wall": "wall |",
-    "backdrop": "building, tree, mountain, bush, fence | house, tower, hill, bridge, roof",
+    "backdrop": "building, tree, mountain, bush, fence | house, tower, hill, bridge, roof, fencing",
 }
 UNKNOWN = "unknown"
 

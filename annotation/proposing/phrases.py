@@ -63,6 +63,11 @@ _NOUNS_LIKE_VERBS = words_of(
     opening lighting lightning parking dining cutting living sleeping swimming frying shopping vending washing bathing
     bed shed sled seed weed reed moped seaweed flatbed riverbed jelly belly fly butterfly dragonfly family lily"""
 )
+SETTINGS = words_of(
+    """room kitchen bathroom bedroom office restaurant store shop market airport station stadium zoo farm park city town
+    area yard garden home interior landscape environment setting"""
+)
+"""These surround a scene and are no one thing in it."""
 _NOT_THINGS = words_of(
     """white black red green blue yellow brown gray grey pink purple beige tan gold golden silver maroon navy teal
     blond blonde dark bright pale color colour
@@ -142,7 +147,7 @@ def concepts_in(text: str, vocabulary: Collection[str]) -> list[str]:
     while words and len(found) < MAX_CONCEPTS_IN_TEXT:
         length = 2 if " ".join(words[:2]) in vocabulary and words[0] not in _ARTICLES | _PREPOSITIONS else 1
         name, words = " ".join(words[:length]), words[length:]
-        if name in vocabulary and names_a_thing(name) and name not in found:
+        if name in vocabulary and names_a_thing(name) and name not in found and name.split()[-1] not in SETTINGS:
             found.append(name)
     return found
 

@@ -73,6 +73,7 @@ RULES = [
 # A thing is in one place: these say where their object is, and those where their subject is.
 PLACE_OBJECT = {"wearing", "has", "holding", "carrying", "eating"}
 PLACE_SUBJECT = {"on", "in", "riding", "sitting on", "standing on", "laying on"}
+WORN_SINGLY = {"legwear", "headwear", "footwear"}
 
 
 def prior_strengths(subject_kind: str, subject_box: Box, object_kind: str, object_box: Box) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Candidates for the questions about one image. The model under test has no part in this."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,9 +14,9 @@ from annotation.jobs.profiles import Profile
 from annotation.proposing.detections import accepted
 from annotation.proposing.experience import Experience
 from annotation.proposing.geometry import union
-from annotation.proposing.kinds import SOUGHT
+from annotation.proposing.kinds import SOUGHT, UNKNOWN
 from annotation.proposing.phrases import concepts_in, split_words
-from annotation.proposing.priors import PLACE_OBJECT, PLACE_SUBJECT, prior_strengths
+from annotation.proposing.priors import PLACE_OBJECT, PLACE_SUBJECT, WORN_SINGLY, prior_strengths
 from annotation.proposing.protocols import Detection, Detector, Embedder, ImageTextScorer
 from annotation.proposing.things import Thing, distinct_things
 
@@ -33,6 +33,7 @@ MAX_LOOKS = 2
 CLOSE_CALL = 0.5
 LOOK_WEIGHT = 0.3
 ASKED_BOOST, TOPIC_BOOST, VERB_BOOST = 3, 2, 2
+UNKNOWN_WEIGHT = 0.6
 REPEAT_DECAY = 0.6
 """Each time the same words recur, as in a crowd of people wearing shirts."""
 
@@ -80,9 +81,8 @@ class Proposer:
     def things(self, found: Sequence[Detection], asked: Collection[str] = ()) -> list[Thing]:
         kept = accepted(found, threshold=self.profile.detector_threshold, overlap=self.profile.detector_overlap)
         things = distinct_things(kept, asked)
-        return sorted(
-            things, key=lambda thing: (not thing.asked, -thing.confidence * box_area(thing.box) ** SIZE_POWER)
-        )[:MAX_THINGS]
+        things.sort(key=lambda thing: (not thing.asked, -thing.confidence * box_area(thing.box) ** SIZE_POWER))
+        return things[:MAX_THINGS]
 
     def _weights(self, things: Sequence[Thing], question: str, image_area: int) -> dict[Thing, float]:
         """Return how much each thing deserves a triplet: for being sure, large, and what the question is about."""
@@ -95,6 +95,7 @@ class Proposer:
             thing: thing.confidence
             * (box_area(thing.box) / image_area) ** SIZE_POWER
             * (ASKED_BOOST if thing.asked else 1)
+            * (UNKNOWN_WEIGHT if thing.kind == UNKNOWN else 1)
             * (1 + TOPIC_BOOST * topic[thing.label])
             for thing in things
         }
@@ -134,15 +135,22 @@ def _in_one_place(pairs: Sequence[Pair]) -> list[Pair]:
         tightness = box_iou(pair.subject.box, pair.object.box) ** 0.1
         return pair.strengths[pair.relation] * pair.subject.confidence * pair.object.confidence * tightness
 
-    placed, kept = set(), []
+    taken: set[Hashable] = set()
+    kept = []
     for pair in sorted(pairs, key=fit, reverse=True):
-        thing = (
-            pair.object if pair.relation in PLACE_OBJECT else pair.subject if pair.relation in PLACE_SUBJECT else None
-        )
-        if thing is None or thing not in placed:
+        if taken.isdisjoint(claims := _claims(pair)):
             kept.append(pair)
-            placed.add(thing)
+            taken |= claims
     return kept
+
+
+def _claims(pair: Pair) -> set[Hashable]:
+    """What no other triplet can also be about: a thing's place, or a person's one pair of trousers."""
+    if pair.relation == "wearing" and pair.object.kind in WORN_SINGLY:
+        return {pair.object, (pair.subject, pair.object.kind)}
+    if pair.relation in PLACE_OBJECT:
+        return {pair.object}
+    return {pair.subject} if pair.relation in PLACE_SUBJECT else set()
 
 
 def _contenders(pair: Pair) -> list[str]:
@@ -170,8 +178,10 @@ def _best(pairs: Sequence[Pair]) -> list[Proposal]:
     proposals = []
     for pair in sorted(pairs, key=lambda pair: -pair.score):
         triplet = Triplet(pair.subject.label, pair.subject.box, pair.relation, pair.object.label, pair.object.box)
-        score = pair.score * REPEAT_DECAY ** repeats[str(triplet)]
-        repeats[str(triplet)] += 1
+        # That the sky is above things is worth saying only so often.
+        words = "sky" if pair.subject.kind == "sky" else str(triplet)
+        score = pair.score * REPEAT_DECAY ** repeats[words]
+        repeats[words] += 1
         if score >= MIN_SCORE:
             proposals.append(Proposal(triplet, round(score / (1 + score), 4)))
     return sorted(proposals, key=lambda proposal: -(proposal.score or 0))[:CANDIDATES_PER_SAMPLE]

@@ -33,7 +33,9 @@ def distinct_things(detections: Sequence[Detection], asked: Collection[str]) -> 
         thing = Thing(found.label, found.box, kind_of(found.label), found.score / surest, found.label in asked)
         twins = [index for index, other in enumerate(things) if _same(thing, other)]
         if not twins:
-            things.append(thing)
+            # The detector is least sure of things that it has no class for, and may see one in several pieces.
+            if thing.kind != UNKNOWN or all(other.label != thing.label for other in things):
+                things.append(thing)
         elif thing.asked:
             index = max(twins, key=lambda index: box_iou(thing.box, things[index].box))
             label = things[index].label if thing.label in _VAGUE or things[index].asked else thing.label

@@ -13,7 +13,14 @@ from workers.adapters.detectors.compact import CompactDetector
 
 PROFILE = PROFILES["compact"]
 # In these pictures each thing is one colour.
-PAINT = {"sky": (0, 0, 255), "grass": (0, 255, 0), "helmet": (255, 0, 0), "person": (99, 99, 99), "saucer": (9, 9, 9)}
+PAINT = {
+    "sky": (0, 0, 255),
+    "grass": (0, 255, 0),
+    "helmet": (255, 0, 0),
+    "person": (99, 99, 99),
+    "saucer": (9, 9, 9),
+    "bag": (1, 1, 1),
+}
 PEOPLE = [(40, 40, 80, 180), (180, 40, 220, 180)]
 HELMET, SAUCER = (48, 40, 72, 60), (100, 200, 160, 260)
 
@@ -86,6 +93,15 @@ def test_classes_expanses_parts_and_other_things_are_found_and_nothing_else():
     }
 
     assert_near(boxes_of(CompactDetector(PlantedDetr(), PlantedSiglip()), park(), list(expected)), expected, 0.65)
+
+
+def test_a_word_broader_than_its_classes_is_also_sought_in_the_patches():
+    pixels = park()
+    pixels.paste(PAINT["bag"], SAUCER)
+
+    found = boxes_of(CompactDetector(PlantedDetr(), PlantedSiglip()), pixels, ["plastic bag"])
+
+    assert_near(found, {"plastic bag": [SAUCER]}, 0.65)
 
 
 @pytest.mark.parametrize(("labels", "looks"), [(["person"], 0), (["sky", "grass"], 1), (["helmet", "shirt"], 3)])

@@ -58,8 +58,8 @@ def test_things_are_things(label):
 
 
 def test_a_question_gives_the_things_that_it_names():
-    vocabulary = {"hot dog", "dog", "man", "hand", "white", "color", "white plate", "plate"}
+    vocabulary = {"hot dog", "dog", "man", "hand", "white", "color", "room"}
 
-    found = concepts_in("What color are the hot dogs in the man's hand? Is the man white?", vocabulary)
+    found = concepts_in("What color are the hot dogs in the man's hand? Is the man's room white?", vocabulary)
 
     assert found == ["hot dog", "man", "hand"]

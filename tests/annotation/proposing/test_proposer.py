@@ -74,6 +74,12 @@ def test_a_garment_has_one_name_and_one_wearer():
     assert worn == [Triplet("person", PERSON, "wearing", "shirt", SHIRT)]
 
 
+def test_a_person_wears_one_pair_of_trousers():
+    found = [("person", PERSON, 1), ("jeans", (12, 65, 48, 105), 0.95), ("pants", (12, 90, 30, 105), 0.8)]
+
+    assert texts(found) == ["person wearing jeans"]
+
+
 @pytest.mark.parametrize("verb", ["holding", "eating"])
 def test_the_image_decides_between_actions(verb):
     found = [("person", PERSON, 1), ("sandwich", (25, 25, 40, 40), 1)]

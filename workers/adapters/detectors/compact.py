@@ -14,7 +14,7 @@ from annotation.proposing.phrases import names_a_thing, noun_phrase, singular
 from annotation.proposing.protocols import Detection
 from workers.adapters.detectors.coco import CLASSES, classes_named
 from workers.adapters.detectors.heat import SHARPNESS, Scored, covered, heat_map, regions
-from workers.adapters.detectors.lexicon import COLOURS, EXPANSES, GROUNDS, PARTS, PEOPLE, RIVALS, SPELLINGS, Part
+from workers.adapters.detectors.lexicon import BROAD, COLOURS, EXPANSES, GROUNDS, PARTS, PEOPLE, RIVALS, SPELLINGS, Part
 
 if TYPE_CHECKING:
     from workers.adapters.detectors.detr import Detr
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SURE = 0.8
 """DETR's probability for a box that is worth a closer look."""
+DOUBTFUL = 0.7
 MAX_CLOSE_UPS = 3
 MAX_COMPARED = 10
 MIN_CLOSE_UP_PIXELS = 16
@@ -65,8 +66,13 @@ class _Search:
 
     def find(self, label: str) -> list[Scored]:
         phrase = noun_phrase(label)
-        if classes := classes_named(label):
-            return list(zip(self.boxes, self._chances(classes) * self._fit(phrase, classes), strict=True))
+        if not (classes := classes_named(label)):
+            return self._regions(phrase)
+        chances = self._chances(classes)
+        found = list(zip(self.boxes, chances * self._fit(phrase, classes), strict=True))
+        return found + self._regions(phrase) if phrase[-1] in BROAD and chances.max() < DOUBTFUL else found
+
+    def _regions(self, phrase: list[str]) -> list[Scored]:
         heat = self._heat(phrase, self.patches, self.places)
         if phrase[-1] in GROUNDS:
             # All of a street scene looks like "street", but the street itself is low in the frame.

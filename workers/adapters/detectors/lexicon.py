@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from annotation.proposing.phrases import words_of
+from annotation.proposing.phrases import SETTINGS, words_of
 
 RIVALS = sorted(
     words_of(
@@ -16,10 +16,16 @@ RIVALS = sorted(
 GROUNDS = words_of(
     "grass lawn field meadow pasture street road pavement sidewalk runway ground floor carpet sand beach dirt court"
 )
-EXPANSES = GROUNDS | words_of(
-    "sky cloud wall ceiling water ocean sea lake river snow slope mountain hill forest woods fence track desk counter"
+_STRETCHES = words_of(
+    """sky cloud wall ceiling water ocean sea lake river snow slope mountain hill shore forest woods fence fencing
+    track desk counter"""
 )
+EXPANSES = SETTINGS | GROUNDS | _STRETCHES
 """These run on behind other things, so their visible pieces make one box."""
+
+
+BROAD = words_of("bag table plant glass board screen phone ball animal vehicle food fruit vegetable dessert furniture")
+"""COCO's classes cover only some of what these mean: a plastic bag is no handbag."""
 
 
 class Part(NamedTuple):
