@@ -3,7 +3,7 @@ from django import forms
 from annotation.datasets.models import Dataset
 
 
-class DatasetForm(forms.ModelForm):  # type: ignore[type-arg]
+class DatasetForm(forms.ModelForm):
     class Meta:
         model = Dataset
         fields = ["name", "description"]

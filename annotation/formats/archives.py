@@ -9,11 +9,11 @@ from tempfile import mkdtemp
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from annotation.formats.faults import BadFile, BadValue, Place, shown
-from annotation.formats.files import DATA_SUFFIXES
 from annotation.formats.folders import Folder, leaves_folder
 from annotation.formats.photos import MAX_PHOTO_BYTES, TOO_MANY_BYTES
 from annotation.formats.records import unreadable
 
+DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"}
 MAX_MEMBERS = 500_000
 MAX_UNPACKED_BYTES = 50_000_000_000
 MAX_EXPANSION = 100
@@ -32,8 +32,8 @@ class Archive(Folder):
         except (FileNotFoundError, PermissionError) as error:
             raise unreadable(path, error) from None
         except _DAMAGE:
-            raise BadFile(Place(path.name), "This is not a readable zip archive. Is it complete?") from None
-        if objection := archive_objection(self._zip):
+            raise BadFile(Place(path.name), "This is not a readable zip archive or workbook. Is it complete?") from None
+        if objection := _objection(self._zip):
             self.close()
             raise BadFile(Place(path.name), objection)
         members = ((_name_of(member), member) for member in self._zip.infolist() if not member.is_dir())
@@ -81,7 +81,7 @@ def is_archive(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
 
 
-def archive_objection(archive: ZipFile) -> str:
+def _objection(archive: ZipFile) -> str:
     """Say why an archive is refused, going by its directory alone."""
     members = archive.infolist()
     unpacked = sum(member.file_size for member in members)

@@ -22,7 +22,16 @@ from annotation.formats.samples import (
     read_image,
     read_own_sample,
 )
-from annotation.formats.values import as_fields, as_id, as_index, as_list, as_text, as_texts, is_blank
+from annotation.formats.values import (
+    as_fields,
+    as_id,
+    as_index,
+    as_list,
+    as_text,
+    as_texts,
+    is_blank,
+    without_point_zero,
+)
 
 MMBENCH_COPY_STEP = 1_000_000
 MMBENCH_LONGEST_POINTER = 64
@@ -79,9 +88,11 @@ def _sample(record: Record, key: str, question: str = "question", **fields: Any)
     )
 
 
-def _image(
-    record: Record, name: str, read: Callable[[Any], tuple[str, ...]] = lambda v: (as_text(v),)
-) -> dict[str, Any]:
+def _one_name(value: object) -> tuple[str, ...]:
+    return (as_text(value),)
+
+
+def _image(record: Record, name: str, read: Callable[[Any], tuple[str, ...]] = _one_name) -> dict[str, Any]:
     """The photo that field `name` points to, unless the record embeds it."""
     if "image" not in record.fields:
         return {"image": record.required(read, name, default=())}
@@ -112,10 +123,14 @@ def _vqa_question(record: Record) -> Item:
 
 
 def _vqa_annotation(record: Record) -> Item:
-    answers = record.fields.get("answers")
-    if isinstance(answers, list):  # Ten objects for each of 214,000 questions are too much to hold.
+    return Answers(_with_bare_answers(record), record.required(as_id, "question_id", default=""), _give_vqa_answers)
+
+
+def _with_bare_answers(record: Record) -> Record:
+    """Ten objects for each of 214,000 questions are too much to hold."""
+    if isinstance(answers := record.fields.get("answers"), list):
         record.fields["answers"] = [each.get("answer") if isinstance(each, dict) else each for each in answers]
-    return Answers(record, record.required(as_id, "question_id", default=""), _give_vqa_answers)
+    return record
 
 
 def _give_vqa_answers(record: Record, sample: SampleRecord) -> None:
@@ -124,9 +139,8 @@ def _give_vqa_answers(record: Record, sample: SampleRecord) -> None:
 
 
 def _vqa_joined(record: Record) -> Item:
-    _vqa_annotation(Record(record.place, record.fields))
     sample = _sample(record, "question_id", kind="short", **_image(record, "image_id", _coco_names))
-    _give_vqa_answers(record, sample)
+    _give_vqa_answers(_with_bare_answers(record), sample)
     return sample
 
 
@@ -214,7 +228,7 @@ def _vcr(record: Record) -> Item:
 
 def _release_question(record: Record) -> Item:
     """`is_open` is often wrong, so the options and the benchmark in the path give the kind."""
-    names = record.required(lambda value: (as_text(value),), "img_path", default=())
+    names = record.required(_one_name, "img_path", default=())
     benchmark = next((each for name in names for each in Name.of(name).folders if each in RELEASE_KINDS), "")
     if benchmark == "vqav2":
         names += record.optional(_coco_names, "img", default=())
@@ -233,7 +247,7 @@ def _mmbench(records: Iterable[Record]) -> Iterator[Item]:
     contents: dict[str, object] = {}
     questions, pointing = set(), []
     for record in records:
-        key, image = str(record.fields.get("index")).strip(), record.fields.get("image")
+        key, image = without_point_zero(str(record.fields.get("index")).strip()), record.fields.get("image")
         points = isinstance(image, int) or (isinstance(image, str) and _is_pointer(image))
         if isinstance(image, str) and not points:
             contents[key] = image
@@ -247,7 +261,7 @@ def _mmbench(records: Iterable[Record]) -> Iterator[Item]:
             yield _mmbench_row(record)
         questions.add(question)
     for record in pointing:
-        pointer = str(record.fields["image"]).strip()
+        pointer = without_point_zero(str(record.fields["image"]).strip())
         record.fields["image"] = contents.get(pointer, pointer)
         yield _mmbench_row(record)
 
@@ -286,7 +300,7 @@ def _read_base64(value: object) -> tuple[str, ...] | bytes:
 
 
 def _each(read: Callable[[Record], Item]) -> Reader:
-    return partial(map, read)  # type: ignore[return-value]
+    return partial(map, read)
 
 
 _ID, _IMAGE, _QUESTION = ("|".join(names) for names in (ID_FIELDS, IMAGE_FIELDS, QUESTION_FIELDS))

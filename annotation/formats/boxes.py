@@ -107,7 +107,8 @@ def read_entries(value: object) -> list[Entry]:
 
 def read_all(read: Callable[[Item], Entry], items: Iterable[Item]) -> list[Entry]:
     """Read every item, and raise one BadValue with all that is wrong."""
-    entries, messages = [], []
+    entries: list[Entry] = []
+    messages: list[str] = []
     for item in items:
         try:
             entries.append(read(item))

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from annotation.formats.archives import Archive
 from annotation.formats.documents import read_json
 from annotation.formats.faults import BadFile, Fault, Place
 from annotation.formats.jsonlines import read_json_lines
@@ -13,7 +14,6 @@ from annotation.formats.records import Record, unreadable
 from annotation.formats.spreadsheets import HeaderTest, NoHeader, read_csv, read_excel
 from annotation.formats.values import as_fields
 
-DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"}
 PARQUET_ROWS_PER_BATCH = 64
 
 _REFUSED = {
@@ -85,6 +85,7 @@ def read_records(path: Path, faults: list[Fault], is_header: HeaderTest) -> Iter
     if start.startswith(b"PAR1"):
         return _read_parquet(path)
     if start.startswith(b"PK\x03\x04"):
+        Archive(path).close()  # A workbook is a zip, and has the same limits.
         return read_excel(path, faults, is_header)
     read: Callable[[Path, list[Fault]], Iterator[Record]]
     if suffix in (".jsonl", ".ndjson"):

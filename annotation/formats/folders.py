@@ -12,6 +12,7 @@ from unicodedata import normalize
 from annotation.formats.faults import BadValue, shown
 from annotation.formats.photos import MAX_PHOTO_BYTES, SUFFIXES, TOO_MANY_BYTES
 
+NOT_FOUND = "is not found"
 MAX_DEPTH = 6
 MAX_FILES_SEARCHED = 1_000_000
 
@@ -111,7 +112,7 @@ def locate(names: Sequence[str], folders: Sequence[Folder]) -> tuple[str, Locate
     if re.match(r"https?://", names[0], re.IGNORECASE):
         raise BadValue(f"{shown(names[0])} is a web address; download the photo and give its path")
     others = ", nor under another of COCO's names" if len(names) > 1 else ""
-    raise BadValue(f"{shown(names[0])} is not found{others}")
+    raise BadValue(f"{shown(names[0])} {NOT_FOUND}{others}")
 
 
 def leaves_folder(path: str) -> bool:

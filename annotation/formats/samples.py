@@ -11,7 +11,7 @@ from annotation.formats.boxes import Entry, read_entries
 from annotation.formats.faults import Place, shown
 from annotation.formats.folders import Folder
 from annotation.formats.records import Record
-from annotation.formats.values import as_flag, as_id, as_text, as_texts, is_blank
+from annotation.formats.values import as_flag, as_id, as_text, as_texts, is_blank, without_point_zero
 
 KINDS = ("choice", "short", "open")
 LETTERS = string.ascii_lowercase
@@ -54,6 +54,8 @@ def read_own_sample(record: Record) -> SampleRecord:
     listed = record.optional(_read_choices, "choices", "options", default=[])
     choices = listed or lettered_choices(record)
     answers = record.optional(as_texts, "answers", default=[]) or _single(record, "answer", "correct_answer")
+    if not choices and answers and answers[0] in (record.fields.get("answers"), record.fields.get("answer")):
+        answers = [without_point_zero(answers[0])]  # A bare cell; within a list, "3.0" is meant as text.
     if choices:
         # Under lettered columns a letter is a letter, even where it is also some option's text.
         answers = [(_named_option if listed else lettered_option)(each, choices, record.problems) for each in answers]

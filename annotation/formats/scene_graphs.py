@@ -150,7 +150,7 @@ def _gqa(record: Record, context: Context) -> Graph:
     def entries() -> Iterator[Entry]:
         with _noting(record, "`objects`"):
             objects = record.fields["objects"]
-            for key, subject in objects.items():
+            for key, subject in sorted(objects.items()):
                 for relation in subject.get("relations", ()):
                     with _noting(record, f"A relation of object {key}"):
                         object_ = _sized_concept(objects[as_id(relation["object"])])

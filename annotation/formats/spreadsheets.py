@@ -71,7 +71,7 @@ def read_excel(path: Path, faults: list[Fault], is_header: HeaderTest) -> Iterat
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in sheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some writers state them wrongly.
+                sheet.reset_dimensions()  # Some writers state them wrongly.
                 name = path.name if len(sheets) == 1 else f"{path.name}, sheet {sheet.title}"
                 rows = ((Place(name, n, "row"), cells) for n, cells in enumerate(sheet.values, 1))
                 for place, cells in islice(rows, MAX_ROWS_ABOVE_HEADER + 1):

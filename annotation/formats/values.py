@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+from datetime import date, time
 from functools import lru_cache
 from typing import Any
 
@@ -40,6 +41,8 @@ def as_text(value: object, limit: int = MAX_TEXT_LENGTH) -> str:
         text = value.strip().replace("\r\n", "\n")
     elif isinstance(value, int | float):
         text = str(int(value) if isinstance(value, float) and value.is_integer() else value).lower()
+    elif isinstance(value, date | time):
+        raise BadValue(f"is the date or time {value}, perhaps by a spreadsheet's guess; format the cell as text")
     else:
         raise BadValue(f"must be text, not {shown(value)}")
     if len(text) > limit:
@@ -56,7 +59,12 @@ def as_id(value: object) -> str:
     text = as_text(value, MAX_ID_LENGTH)
     if _ROUNDED_NUMBER.fullmatch(text) or (isinstance(value, float) and abs(value) >= 2**53):
         raise BadValue(f"is {text}, a long number that has lost digits; save the column as text")
-    return text
+    return without_point_zero(text)
+
+
+def without_point_zero(text: str) -> str:
+    """pandas writes whole numbers so in any column that has an empty cell."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def as_number(value: Any) -> float:

@@ -40,7 +40,8 @@ class DatasetViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets
     @action(detail=True)
     def versions(self, request: Request, pk: str) -> Response:
         """List the versions of a dataset's SHOULD-KNOWs, oldest first."""
-        page = self.paginate_queryset(self.get_object().versions.select_related("author"))
+        versions: Any = self.get_object().versions.select_related("author")
+        page: Any = self.paginate_queryset(versions)
         return self.get_paginated_response(GraphVersionSerializer(page, many=True).data)
 
     def perform_destroy(self, instance: Any) -> None:

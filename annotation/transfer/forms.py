@@ -40,7 +40,7 @@ class SamplesForm(forms.Form):
         help_text="A new name, or an existing dataset's to add to it.",
         widget=forms.TextInput({"list": "dataset-names", "autocomplete": "off"}),
     )
-    files = FilesField(
+    sources = FilesField(
         label="Questions",
         help_text="One file or several, as published: VQA v2 and LLaVA-Bench keep their answers in a second file.",
     )
@@ -66,7 +66,7 @@ class SamplesForm(forms.Form):
 
 
 class GraphsForm(forms.Form):
-    files = FilesField(
+    sources = FilesField(
         label="Scene graphs", help_text="With IETrans's predictions, choose their custom_data_info.json too."
     )
     curated = forms.BooleanField(label="These are SHOULD-KNOWs", required=False, help_text=HELP["curated"])

@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeVar
-
-from django.conf import settings
 
 from annotation.formats.archives import Archive, is_archive
 from annotation.formats.faults import BadFile, BadInput, Fault, Place
@@ -16,6 +13,7 @@ from annotation.formats.files import Layout, UnknownLayout, open_records
 from annotation.formats.folders import Folder
 from annotation.formats.records import Record
 from annotation.transfer.options import Sources
+from annotation.transfer.workspaces import scratch_folder
 
 RECORDS_PER_TICK = 500
 
@@ -43,7 +41,7 @@ class Reading:
 class Inputs:
     def __init__(self, sources: Sources, stack: ExitStack, tick: Tick) -> None:
         self.reading, self._tick = Reading(), tick
-        self.scratch = Path(stack.enter_context(TemporaryDirectory(prefix="unpacked-", dir=settings.HOME)))
+        self.scratch = stack.enter_context(scratch_folder())
         self._fatal: list[Fault] = []
         self.files: list[DataFile] = []
         archives = {
@@ -73,7 +71,7 @@ class Inputs:
         expected: str,
     ) -> None:
         """Give each file to `take`. If any cannot be read to its end, raise BadInput once all were tried."""
-        passed_over = []
+        passed_over: list[Fault] = []
         for file in self.files:
             try:
                 layout, records = open_records(file.path, layouts, self.reading.faults, expected=expected)

@@ -77,7 +77,9 @@ def report_on(plan: Plan, reading: Reading) -> Report:
         should_knows_removed=sum(len(change.removed_ids) for change in curated),
         skipped=dict(reading.skipped),
         examples=_examples(plan),
-        **plan.counts,
+        updated=plan.counts["updated"],
+        unchanged=plan.counts["unchanged"],
+        graphs_kept=plan.counts["graphs_kept"],
         **fault_fields(reading.faults + plan.faults),
     )
 

@@ -11,6 +11,7 @@ from django.core.management import BaseCommand, CommandError
 from django.template.defaultfilters import pluralize
 
 from annotation.formats.faults import BadInput, BadValue
+from annotation.formats.folders import NOT_FOUND
 from annotation.transfer.importing import BadRows, Imported, Progress
 from annotation.transfer.options import HELP, Options, Sources
 from annotation.transfer.publishing import Overtaken
@@ -49,6 +50,8 @@ class ImportCommand(BaseCommand):
             raise CommandError(error, returncode=WRONG_USAGE) from None
         except BadInput as error:
             hint = "\nCorrect them, or add --skip-bad to store the rest." if isinstance(error, BadRows) else ""
+            if not images and NOT_FOUND in str(error):
+                hint += "\nIf the photos are elsewhere, give their folder with --images."
             count = f"{len(error.faults):,} fault{pluralize(error.faults)}"
             raise CommandError(f"Nothing was stored, because of {count}:\n{error}{hint}") from None
         except Overtaken as error:

@@ -9,10 +9,8 @@ from dataclasses import asdict, fields
 from functools import partial, wraps
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.forms import model_to_dict
@@ -37,7 +35,7 @@ from annotation.transfer.reading import Inputs, Reading, open_inputs
 from annotation.transfer.reports import Report, fault_fields, report_on
 from annotation.transfer.sample_reading import read_samples
 from annotation.transfer.uploads import CHECK, PREVIEW, confirm_upload, move_on, queue_stages
-from annotation.transfer.workspaces import discard_workspace, temporary_workspace
+from annotation.transfer.workspaces import discard_workspace, scratch_folder, temporary_workspace
 
 _SAMPLES_FILE = "samples.json"
 _GRAPH_FIELDS = ("should_know", "candidates")
@@ -158,9 +156,9 @@ def _plan(claim: Claim, upload: Upload, workspace: Workspace) -> tuple[Plan, Rea
 
 @contextmanager
 def _inputs(claim: Claim, upload: Upload) -> Iterator[Inputs]:
-    with TemporaryDirectory(prefix="unpacked-", dir=settings.HOME) as scratch:
-        files = [_on_disk(name, Path(scratch)) for name in upload.files]
-        photos = [_on_disk(name, Path(scratch)) for name in upload.images]
+    with scratch_folder() as scratch:
+        files = [_on_disk(name, scratch) for name in upload.files]
+        photos = [_on_disk(name, scratch) for name in upload.images]
         images = list(dict.fromkeys(path if is_archive(path) else path.parent for path in photos))
         with open_inputs(Sources(files, images, uploaded=True), lambda count: claim.check()) as inputs:
             yield inputs

@@ -95,7 +95,7 @@ def _start(request: HttpRequest, form: forms.Form, kind: str, dataset_name: str)
         return start_upload(
             kind=kind,
             dataset_name=dataset_name,
-            files=given["files"],
+            files=given["sources"],
             images=given.get("images", []),
             options=Options.of(given),
             preview=True,

@@ -1,9 +1,14 @@
 """Making and clearing the places where imports work."""
 
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
@@ -27,6 +32,18 @@ def temporary_workspace() -> Iterator[Workspace]:
         yield workspace
     finally:
         discard_workspace(workspace)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder on this machine. Not the system's temporary one, which is often too small for a benchmark."""
+    (parent := settings.HOME / "scratch").mkdir(exist_ok=True)
+    for abandoned in parent.iterdir():
+        with suppress(OSError):
+            if time.time() - abandoned.stat().st_mtime > LIFETIME.total_seconds():
+                shutil.rmtree(abandoned)
+    with TemporaryDirectory(dir=parent) as folder:
+        yield Path(folder)
 
 
 def discard_workspace(workspace: Workspace) -> None:
