@@ -22,7 +22,7 @@ class AnswerSpan(NamedTuple):
 
         An endpoint stops telling where its reply leaves the target. What it has told by then is an upper bound.
         """
-        bound = math.exp(sum(logprobs[self.start : len(self.target)]))
+        bound = round(math.exp(sum(logprobs[self.start : len(self.target)])), 8)
         return bound if len(logprobs) >= len(self.target) or bound < NEGLIGIBLE else None
 
 

@@ -51,7 +51,12 @@ def make_statement(subject: str, relation: str, object: str) -> Statement | None
     phrases = (subject, relation, object)
     if any(not words_of(phrase) or len(phrase) > MAX_LABEL_LENGTH for phrase in phrases):
         return None
-    if any(map(_PLACEHOLDER.fullmatch, phrases)) or phrases == ("a", "r", "b") or not any(map(str.isalpha, relation)):
+    if any(map(_PLACEHOLDER.fullmatch, phrases)) or not any(map(str.isalpha, relation)):
+        return None
+    # A letter can be on a sign; anywhere else it comes from the template or from a choice.
+    if len(subject) == 1 or len(relation) == 1 or object in ("a", "b", "r"):
+        return None
+    if _without_article(relation) in (_without_article(subject), _without_article(object)):
         return None
     if _is_the_image(subject, bool(_DEPICTING.search(relation))) or _is_the_image(object, relation.endswith("in")):
         return None
@@ -107,7 +112,7 @@ def _keyed_fields(text: str) -> Iterator[Sequence[str]]:
 
 
 def _tidy(phrase: str) -> str:
-    phrase = re.sub(r',"$', '"', clean_label(phrase).strip(" ,;|.*"))
+    phrase = re.sub(r',"$', '"', re.sub(r"^[abr]: ", "", clean_label(phrase)).strip(" ,;|.*"))
     quoted = re.fullmatch(r""""([^"]*)"|'(.*)'|\[(.*)\]""", phrase)
     return quoted[quoted.lastindex or 0].strip(" ,.") if quoted else phrase
 

@@ -7,7 +7,7 @@ from annotation.jobs.stages import STATISTICS_QUEUE, WHOLE_JOB, Stage
 from diagnosis.runs.options import RunOptions
 
 PREPARE = Stage("prepare", "Loading the model", essential=True)
-EXPLAIN = Stage("explain", "Answers and reasons", phase=1, batch=8)
+EXPLAIN = Stage("explain", "Answers and reasons", phase=1, batch=16)
 LABEL = Stage("label", "Behaviour labels", phase=1, after=EXPLAIN.name, batch=64)
 SUMMARISE = Stage("summarise", "Statistics", queue=STATISTICS_QUEUE, phase=2, essential=True)
 LOCATE = Stage("locate", "Locating concepts", phase=2, after=LABEL.name, batch=8)

@@ -44,6 +44,8 @@ class Command(BaseCommand):
 
 
 def _work(queues: list[str]) -> None:
+    # Bars would fill the log; the job shows its own progress.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from workers.tasks import worker
 
     worker.queues = queues

@@ -1,0 +1,146 @@
+import json
+import signal
+from collections import Counter
+from threading import Event
+
+import pytest
+
+from tests.mock_endpoint import pixels_of, serving, turns_of
+from tests.planted import PlantedModel, visible_in
+from tests.processes import ON_SERVERS, installed, wait_until
+
+MODEL = PlantedModel(lambda seen: 0.9 if {"cup", "lamp"} <= seen else 0.1, ["cup on table", "lamp near book"])
+
+
+def diagnose(server, *more):
+    return "diagnose", "scenes", "--model", "planted", "--endpoint", server.url, "--audit", *more
+
+
+def times_asked(server):
+    """How often each request about a sample was made."""
+    return Counter(json.dumps(body) for body in server.bodies if "teatime" in turns_of(body)[0])
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    """The rows of a run on the embedded default."""
+    with installed(tmp_path_factory.mktemp("embedded"), on_servers=False) as diavlo, serving(MODEL) as server:
+        diavlo.import_scenes()
+        diavlo.run(*diagnose(server, "--out", "out.jsonl"))
+        return diavlo.rows("out.jsonl")
+
+
+@pytest.fixture
+def diavlo(tmp_path):
+    with installed(tmp_path) as installation:
+        installation.import_scenes()
+        yield installation
+
+
+def test_a_run_from_the_command_line_to_its_files_and_back(diavlo, undisturbed):
+    with serving(MODEL) as server:
+        out, err = diavlo.run(*diagnose(server, "--out", "results/out.jsonl", "--summary", "summary.json"))
+
+    rows = diavlo.rows("results/out.jsonl")
+    assert (out, rows) == ("1\n", undisturbed)
+    assert "model calls" in err
+    assert "Occluded images: 2/2" in err
+    assert [(each["concept"], each["effect"], each["verdict"]) for each in rows[0]["effects"]] == [
+        ("cup", 0.5, "expected"),
+        ("table", 0, "ignored"),
+        ("lamp", 0.5, "shortcut"),
+        ("book", 0, "claimed"),
+    ]
+    summary = json.loads((diavlo.folder / "summary.json").read_text())
+    assert (summary["format_version"], summary["run"], summary["samples"], summary["score"]) == (1, 1, 2, 1)
+
+    out, _ = diavlo.run("import_run", "scenes", "results/out.jsonl", "--model", "planted", "--out", "again.jsonl")
+    assert (out, diavlo.rows("again.jsonl")) == ("2\n", rows)
+
+    diavlo.run("relabel", 2, "--divergent", 1, "--aligned", 1)
+    diavlo.run("export_run", 2, "--summary", "summary.json")
+    assert json.loads((diavlo.folder / "summary.json").read_text())["provenance"]["thresholds"]["divergent"] == 1
+
+
+def test_exit_codes(diavlo):
+    assert "no dataset named 'other'" in diavlo.run("diagnose", "other", "--model", "x", code=1)[1]
+    assert "at least 1" in diavlo.run("diagnose", "scenes", "--model", "x", "--limit", 0, code=2)[1]
+    assert "no run 9" in diavlo.run("export_run", 9, "--out", "x.jsonl", code=1)[1]
+    refusing = lambda body: (400, {"error": {"message": "Not this one."}}) if "1?" in turns_of(body)[0] else None  # noqa: E731
+    with serving(MODEL, interfere=refusing) as server:
+        _, err = diavlo.run(*diagnose(server, "--out", "out.jsonl"), code=3)
+    assert "1 failed: The endpoint answered HTTP 400: Not this one." in err
+    assert [row["status"] for row in diavlo.rows("out.jsonl")] == ["done", "failed"]
+
+
+def test_a_worker_killed_at_every_stage_ends_with_the_results_of_an_undisturbed_run(diavlo, undisturbed):
+    dooms = [
+        diavlo.home / f"die-at-{stage}"
+        for stage in ["prepare", "explain", "label", "summarise", "locate", "occlude", "estimate", "confirm"]
+    ]
+    for doom in dooms:
+        doom.touch()
+
+    with serving(MODEL) as server:
+        diavlo.run(*diagnose(server, "--out", "out.jsonl"))
+
+    assert not any(doom.exists() for doom in dooms)
+    assert diavlo.rows("out.jsonl") == undisturbed
+    assert set(times_asked(server).values()) == {1}
+
+
+def test_a_sample_that_always_kills_its_worker_fails_alone_and_can_be_retried(diavlo, undisturbed):
+    (diavlo.home / "die-on-1").touch()
+
+    with serving(MODEL) as server:
+        diavlo.run(*diagnose(server, "--out", "out.jsonl"), code=3)
+        first, second = diavlo.rows("out.jsonl")
+        (diavlo.home / "die-on-1").unlink()
+        out, _ = diavlo.run(*diagnose(server, "--out", "out.jsonl"))
+
+    assert "worker died" in first["reason"]
+    assert second == undisturbed[1]
+    assert (out, diavlo.rows("out.jsonl")) == ("1\n", undisturbed)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_the_same_command_takes_up_a_run_whose_command_was_stopped(diavlo, undisturbed, ending):
+    occluding, go_on = Event(), Event()
+
+    def hold(body):
+        if "teatime" in turns_of(body)[0] and "cup" not in visible_in(pixels_of(body)):
+            occluding.set()
+            go_on.wait(100)
+
+    with serving(MODEL, interfere=hold) as server:
+        with diavlo.start(*diagnose(server)) as command:
+            wait_until(occluding.is_set)
+            command.send_signal(ending)
+            command.communicate()
+        go_on.set()
+        out, _ = diavlo.run(*diagnose(server, "--out", "out.jsonl"))
+
+    assert (out, diavlo.rows("out.jsonl")) == ("1\n", undisturbed)
+    assert {count for body, count in times_asked(server).items() if "assistant" in body} == {1}
+
+
+@pytest.mark.skipif(ON_SERVERS, reason="It does not depend on the database.")
+def test_the_web_process_loads_no_model_or_statistics_library(diavlo):
+    script = """
+import sys
+from django.test import Client
+from annotation.accounts.models import User
+from diagnosis.runs.models import Result
+
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.create_user("admin", role="admin"), "django.contrib.auth.backends.ModelBackend")
+result = Result.objects.first()
+pages = [result.run.dataset.get_absolute_url(), result.run.get_absolute_url(), result.get_absolute_url()]
+for path in [*pages, "/runs/", "/runs/new/", "/studies/", "/review/", "/api/runs/1/summary/", "/api/schema/"]:
+    assert client.get(path).status_code == 200, path
+print([name for name in ("torch", "transformers", "econml", "sklearn", "numba", "textblob") if name in sys.modules])
+"""
+    with serving(MODEL) as server:
+        diavlo.run(*diagnose(server))
+
+    assert diavlo.run("shell", "--no-imports", "--command", script)[0] == "[]\n"
