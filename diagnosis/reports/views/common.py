@@ -1,0 +1,35 @@
+"""What the pages share."""
+
+from collections.abc import Iterable
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+
+from diagnosis.reports.exhibits import Exhibit
+from diagnosis.runs.models import Run
+from diagnosis.runs.statuses import visible_runs
+
+
+def run_or_404(run_id: int) -> Run:
+    return get_object_or_404(visible_runs().select_related("relabelling"), pk=run_id)
+
+
+def download(request: HttpRequest, exhibits: Iterable[Exhibit | None], prefix: str) -> HttpResponse:
+    """Answer `?download=NAME.svg`, `.csv` or `.tex` on the page that shows the exhibit."""
+    name, _, form = request.GET["download"].rpartition(".")
+    exhibit = next((each for each in exhibits if each and each.name == name and each.rows), None)
+    if exhibit and form == "svg" and exhibit.chart:
+        content, media_type = exhibit.chart, "image/svg+xml"
+    elif exhibit and form == "csv":
+        content, media_type = "".join(exhibit.as_csv()), "text/csv"
+    elif exhibit and form == "tex":
+        content, media_type = "".join(exhibit.as_latex()), "application/x-tex"
+    else:
+        raise Http404
+    return attachment(content, media_type, f"{prefix}-{name}.{form}")
+
+
+def attachment(content: str, media_type: str, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, content_type=f"{media_type}; charset=utf-8", headers=headers)
