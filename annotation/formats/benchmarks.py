@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from annotation.formats.faults import BadValue, shown
@@ -56,6 +56,8 @@ class Answers(NamedTuple):
     record: Record
     key: str
     give: Callable[[Record, SampleRecord], None]
+    category: str = ""
+    """Read at once, since it bears on the selection."""
 
 
 class Description(NamedTuple):
@@ -102,8 +104,12 @@ def _image(record: Record, name: str, read: Callable[[Any], tuple[str, ...]] = _
 
 def _coco_names(value: object, prefixes: tuple[str, ...] = COCO_PREFIXES) -> tuple[str, ...]:
     """A COCO id stands for the same photo in every split and year."""
-    ending = f"{as_index(value):012}.jpg"
-    return tuple([prefix + ending for prefix in prefixes])
+    return _numbered_names(as_index(value), prefixes)
+
+
+@lru_cache(maxsize=256)  # A photo's questions follow one another.
+def _numbered_names(number: int, prefixes: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number:012}.jpg" for prefix in prefixes)
 
 
 def _by_letter(record: Record, choices: list[str]) -> dict[str, Any]:
@@ -123,25 +129,31 @@ def _vqa_question(record: Record) -> Item:
 
 
 def _vqa_annotation(record: Record) -> Item:
-    return Answers(_with_bare_answers(record), record.required(as_id, "question_id", default=""), _give_vqa_answers)
-
-
-def _with_bare_answers(record: Record) -> Record:
-    """Ten objects for each of 214,000 questions are too much to hold."""
-    if isinstance(answers := record.fields.get("answers"), list):
-        record.fields["answers"] = [each.get("answer") if isinstance(each, dict) else each for each in answers]
-    return record
-
-
-def _give_vqa_answers(record: Record, sample: SampleRecord) -> None:
-    sample.category = record.optional(as_category, "question_type", default="")
-    sample.answers = record.optional(as_texts, "answers", default=[])
+    key, category = record.required(as_id, "question_id", default=""), _vqa_category(record)
+    record.fields = _vqa_answers(record)  # Eleven objects for each of 214,000 questions are too much to hold.
+    return Answers(record, key, _give_vqa_answers, category)
 
 
 def _vqa_joined(record: Record) -> Item:
-    sample = _sample(record, "question_id", kind="short", **_image(record, "image_id", _coco_names))
-    _give_vqa_answers(_with_bare_answers(record), sample)
+    image = _image(record, "image_id", _coco_names)
+    sample = _sample(record, "question_id", kind="short", category=_vqa_category(record), **image)
+    record.fields = _vqa_answers(record)
+    _give_vqa_answers(record, sample)
     return sample
+
+
+def _vqa_category(record: Record) -> str:
+    return record.optional(as_category, "question_type", default="")
+
+
+def _vqa_answers(record: Record) -> dict[str, Any]:
+    if isinstance(answers := record.fields.get("answers"), list):
+        answers = [each.get("answer") if isinstance(each, dict) else each for each in answers]
+    return {"answers": answers}
+
+
+def _give_vqa_answers(record: Record, sample: SampleRecord) -> None:
+    sample.answers = record.optional(as_texts, "answers", default=[])
 
 
 def _aokvqa(record: Record) -> Item:
@@ -161,7 +173,9 @@ def _seed(record: Record) -> Item:
     medium = record.optional(as_text, "data_type", default="image").lower()
     if "video" in medium:
         return VIDEO
-    if medium not in ("image", "single image") or any(
+    if "image" not in medium:
+        record.problems.append(f"`data_type` is {shown(medium)}, which is neither an image nor a video.")
+    elif medium not in ("image", "single image") or any(
         has_several_images(record.fields.get(n)) for n in ("data_id", "image")
     ):
         return SEVERAL_IMAGES

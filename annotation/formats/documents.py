@@ -111,8 +111,10 @@ class _Document:
         self.at += 1
 
     def _peek(self) -> str:
-        self.at = self._after_space(self.at)
-        return self.text[self.at : self.at + 1]
+        if (mark := self.text[self.at : self.at + 1]).isspace():
+            self.at = self._after_space(self.at)
+            return self.text[self.at : self.at + 1]
+        return mark
 
     def _after_space(self, position: int) -> int:
         space = _SPACE.match(self.text, position)

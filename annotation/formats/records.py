@@ -29,19 +29,24 @@ class Record:
 
     def optional(self, read: Callable[[Any], Value], *names: str, default: Default) -> Value | Default:
         """Read the first of these fields that is filled in."""
+        return self._first(read, names, default, required=False)
+
+    def required(self, read: Callable[[Any], Value], *names: str, default: Default) -> Value | Default:
+        return self._first(read, names, default, required=True)
+
+    def _first(
+        self, read: Callable[[Any], Value], names: tuple[str, ...], default: Default, *, required: bool
+    ) -> Value | Default:
         for name in names:
-            if not is_blank(value := self.fields.get(name)):
+            if (value := self.fields.get(name)) is not None and not is_blank(value):
                 try:
                     return read(value)
                 except BadValue as error:
                     self.problems += [f"`{name}` {message}." for message in error.args]
-                    break
-        return default
-
-    def required(self, read: Callable[[Any], Value], *names: str, default: Default) -> Value | Default:
-        if all(is_blank(self.fields.get(name)) for name in names):
+                    return default
+        if required:
             self.problems.append(f"`{next((name for name in names if name in self.fields), names[0])}` is missing.")
-        return self.optional(read, *names, default=default)
+        return default
 
 
 def text_lines(path: Path) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The layouts of scene graphs."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,7 +27,7 @@ class Context:
 
     curated: bool
     data_info: Record | None = None
-    """Scene-Graph-Benchmark's lists of files and labels."""
+    """Scene-Graph-Benchmark's lists of files and labels, or the model's dictionary."""
     image_data: dict[str, Record] = field(default_factory=dict)
     """Visual Genome's sizes and COCO ids."""
 
@@ -171,29 +172,38 @@ def _with_image_data(graph: Graph, context: Context) -> Graph:
 def _predictions(record: Record, context: Context) -> Graph:
     """Scene-Graph-Benchmark keys them by position in `idx_to_files`; IETrans by path."""
     if (info := context.data_info) is None:
-        raise BadFile(Place(record.place.file), f"Predictions need their {DATA_INFO_FILE} too, for the labels.")
+        raise BadFile(
+            Place(record.place.file), f"Predictions need their {DATA_INFO_FILE} too, or the model's dictionary file."
+        )
 
     def entries() -> Iterator[Entry]:
         with _noting(record, "The prediction"):
-            fields, classes, predicates = record.fields, info.fields["ind_to_classes"], info.fields["ind_to_predicates"]
+            fields = record.fields
             rows = zip(map(as_number, fields["rel_scores"]), fields["rel_pairs"], fields["rel_labels"], strict=True)
             for score, pair, predicate in sorted(rows, key=lambda row: -row[0]):
                 ends = [as_index(end, below=len(fields["bbox"])) for end in pair]
-                labels = [as_index(fields["bbox_labels"][end], below=len(classes)) for end in ends]
+                subject, object_ = (_label(info, "classes", "label", fields["bbox_labels"][end]) for end in ends)
                 subject_box, object_box = (as_box([as_number(at) for at in fields["bbox"][end]]) for end in ends)
-                predicate = as_index(predicate, below=len(predicates))
-                subject, object_ = (as_text(classes[label]) for label in labels)
-                # Class 0 is the background, and IETrans's dictionary has one empty label.
-                if all([*labels, predicate, subject, object_, box_area(subject_box), box_area(object_box)]):
-                    relation = read_label(predicates[predicate])
-                    triplet = Triplet(read_label(subject), subject_box, relation, read_label(object_), object_box)
-                    yield Entry(triplet, MACHINE_MADE, score=score)
+                relation = _label(info, "predicates", "predicate", predicate)
+                if all([subject, relation, object_, box_area(subject_box), box_area(object_box)]):
+                    yield Entry(Triplet(subject, subject_box, relation, object_, object_box), MACHINE_MADE, score=score)
 
     image = record.required(as_text, "key", default="")
     if image.isdecimal():
         files = info.optional(as_list, "idx_to_files", default=[])
+        if not files:
+            raise BadFile(Place(record.place.file), f"Predictions keyed by number need their {DATA_INFO_FILE}.")
         image = record.optional(lambda key: as_text(files[as_index(key, below=len(files))]), "key", default="")
     return Graph(entries(), image=image, resized=True, ranked=True)
+
+
+def _label(info: Record, listed_as: str, keyed_as: str, value: object) -> str:
+    """Empty for class 0, which is the background, and for the one empty label in IETrans's dictionary."""
+    labels = info.fields.get(f"ind_to_{listed_as}")
+    if not (index := as_index(value, below=len(labels) if labels else math.inf)):
+        return ""
+    text = as_text(labels[index] if labels else info.fields[f"idx_to_{keyed_as}"][str(index)])
+    return text and read_label(text)
 
 
 def _release_concept(fields: Mapping[str, Any]) -> tuple[str, Box]:
@@ -248,7 +258,9 @@ def _own_row(record: Record, context: Context) -> Graph:
     return Graph([] if record.problems else [entry], key)
 
 
-DATA_INFO: Layout[Reader | None] = Layout("Scene-Graph-Benchmark labels", "ind_to_classes ind_to_predicates", None)
+DATA_INFO: Layout[Reader | None] = Layout(
+    "labels for predictions", "ind_to_classes|idx_to_label ind_to_predicates|idx_to_predicate", None
+)
 IMAGE_DATA: Layout[Reader | None] = Layout("Visual Genome image data", "image_id coco_id -relationships", None)
 PREDICTIONS: Layout[Reader | None] = Layout("IETrans predictions", "key bbox rel_pairs", _predictions)
 

@@ -54,6 +54,8 @@ def as_text(value: object, limit: int = MAX_TEXT_LENGTH) -> str:
 
 def as_id(value: object) -> str:
     """7, 7.0 and "7" are the same id."""
+    if type(value) is int and 0 <= value < 2**63:
+        return str(value)
     if isinstance(value, bool) or is_blank(value):
         raise BadValue(f"must be a number or text, not {shown(value)}")
     text = as_text(value, MAX_ID_LENGTH)
@@ -79,7 +81,7 @@ def as_number(value: Any) -> float:
 
 
 def as_index(value: object, below: float = math.inf) -> int:
-    number = as_number(value)
+    number = value if type(value) is int and value < 2**63 else as_number(value)
     if not isinstance(number, int) or not 0 <= number < below:
         bounds = "from 0 up" if below == math.inf else f"from 0 to {below - 1}"
         raise BadValue(f"must be a whole number {bounds}, not {shown(value)}")

@@ -1,5 +1,6 @@
 """From files to the chosen samples, each with its photo found."""
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable, Iterator
@@ -32,8 +33,13 @@ class ChosenSamples(NamedTuple):
 
 def read_samples(inputs: Inputs, options: Options) -> ChosenSamples:
     collector = _Collector(inputs, options)
-    inputs.read_each(SAMPLE_LAYOUTS, collector.take, expected=EXPECTED)
-    records = collector.finish()
+    # The cycle collector would walk a benchmark's millions of new objects again and again, and find nothing.
+    gc.disable()
+    try:
+        inputs.read_each(SAMPLE_LAYOUTS, collector.take, expected=EXPECTED)
+        records = collector.finish()
+    finally:
+        gc.enable()
     for record in records:
         settle_kind(record, options.default_kind)
         if options.make_open:
@@ -65,8 +71,7 @@ class _Collector:
     def finish(self) -> list[SampleRecord]:
         for sample in self.unanswered:
             if answers := self.answers.get(sample.key):
-                answers.give(answers.record, sample)
-                sample.problems += [f"Its answer ({fault.place}): {fault.message}" for fault in answers.record.faults]
+                sample.category = sample.category or answers.category
             self._offer(sample)
         if self.answers and not any(sample.key in self.answers for sample in self.unanswered):
             raise self.inputs.refusal(
@@ -81,7 +86,15 @@ class _Collector:
             raise self.inputs.refusal(f"There are no samples to import.{skipped}")
         if left_out := self.selector.offered - len(chosen):
             self.inputs.reading.skipped["outside the selection"] = left_out
+        self._give_answers(chosen)
         return chosen
+
+    def _give_answers(self, chosen: list[SampleRecord]) -> None:
+        waiting = set(map(id, self.unanswered))
+        for sample in chosen:
+            if id(sample) in waiting and (answers := self.answers.get(sample.key)):
+                answers.give(answers.record, sample)
+                sample.problems += [f"Its answer ({fault.place}): {fault.message}" for fault in answers.record.faults]
 
     def _hold_answers(self, answers: Answers) -> None:
         first = self.answers.setdefault(answers.key, answers)

@@ -93,6 +93,15 @@ def test_only_the_best_pairs_are_kept(tmp_path):
     assert "(scaled from 400 by 300)" in refusal("import_graphs", "d", *files, "--short-side", 300)
 
 
+def test_the_dictionary_can_name_predictions_that_are_keyed_by_path(tmp_path):
+    dictionary = {"idx_to_label": {"1": "cup", "2": "table"}, "idx_to_predicate": {"1": "on"}}
+    predictions = {NAME: prediction([(1, CUP_BOX), (2, TABLE_BOX)], ([0, 1], 1, 0.5))}
+
+    run("import_graphs", "d", document(tmp_path / "p.json", predictions), document(tmp_path / "d.json", dictionary))
+
+    assert candidates() == [triplet()]
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     assert "This is a pickle" in refusal("import_graphs", "d", write(tmp_path / "p.pk", pickle.dumps({"0": {}})))
 
