@@ -1,10 +1,10 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from diavlo_site import views
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("annotation.datasets.api")),
     path("", include("annotation.graphs.api")),
     path("", include("annotation.transfer.api")),

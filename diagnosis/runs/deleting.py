@@ -10,7 +10,7 @@ from diagnosis.runs.models import Run
 @transaction.atomic
 def delete_run(run: Run) -> None:
     """Its stored replies stay, for other runs of the same model."""
-    jobs = list(Job.objects.filter(pk__in=[run.job_id, run.relabelling_id]).order_by("pk"))
+    jobs = list(Job.objects.filter(pk__in=[pk for pk in (run.job_id, run.relabelling_id) if pk]).order_by("pk"))
     for job in jobs:
         cancel_job(job)
     run.delete()

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from annotation.formats.jsonlines import json_lines
-from annotation.formats.spreadsheets import csv_lines
 from django.db.models import QuerySet
 
+from annotation.formats.jsonlines import json_lines
+from annotation.formats.spreadsheets import csv_lines
 from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
 from diagnosis.runs.models import UNREADABLE, Effect, Result, Run
@@ -100,7 +100,7 @@ def _effect(effect: Effect, effects: Sequence[Effect]) -> dict[str, Any]:
 
 
 def _reason(run: Run, result: Any) -> str | None:
-    reasons = [
+    reasons: list[Any] = [
         result.failure,
         result.status == PENDING and WAITING,
         result.answer is not None and result.parsed_answer is None and UNREADABLE,

@@ -8,7 +8,7 @@ from django.db.models import Avg, Count, Q, QuerySet, Sum
 
 from annotation.jobs.models import Step
 from annotation.jobs.stages import WHOLE_JOB
-from diagnosis.method.audit import VERDICTS, Faithfulness
+from diagnosis.method.audit import VERDICTS, faithfulness
 from diagnosis.method.behaviour import BEHAVIOURS, Comparison, behaviour_shares
 from diagnosis.runs.models import Effect, Run
 
@@ -92,20 +92,12 @@ def audit_of(run: Run) -> dict[str, Any] | None:
     if not run.options.audit:
         return None
     judged = Effect.objects.filter(result__run=run, result__finished=True).order_by()
-    factors = judged.values_list("result", "factor", "verdict", "stated", "used").distinct()
-    kinds = Counter(row[2:] for row in factors)
-
-    def count(verdict: str | None = None, *, stated: bool = False, used: bool = False) -> int:
-        return sum(
-            number
-            for (its_verdict, is_stated, is_used), number in kinds.items()
-            if its_verdict == verdict or (verdict is None and its_verdict and is_stated >= stated and is_used >= used)
-        )
-
-    found = Faithfulness(count(stated=True), count(used=True), count(stated=True, used=True))
+    factors = list(judged.values_list("verdict", "stated", "used", "result", "factor").distinct())
+    verdicts = Counter(verdict for verdict, *_ in factors)
+    found = faithfulness([stated for _, stated, *_ in factors], [used for _, _, used, *_ in factors])
     return {
-        "verdicts": {verdict: count(verdict) for verdict in VERDICTS},
-        "undecided": count(""),
+        "verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS},
+        "undecided": verdicts[""],
         "faithfulness": {
             **found._asdict(),
             "used_of_stated": found.used_of_stated,
