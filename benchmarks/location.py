@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -43,7 +43,7 @@ UNLIKELY = """penguin, piano, tractor, volcano, guitar, waterfall, pumpkin, snow
 EVERYDAY = "saucer, red helmet, candle, bucket, towel, flag, bridge, napkin, camera, scarf, stairs, barrel, goat, lemon"
 NOT_THINGS = "white, happy, two, sitting, wooden, large, sunny, 3, delicious, crowded, spacious, peace, playing tennis"
 ABSENT_PER_PHOTO = 10
-SWEEPS = {
+SWEEPS: dict[str, list[Any]] = {
     "detector_threshold": [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9],
     "nearest_concept_threshold": [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98],
 }
@@ -117,7 +117,7 @@ def tally(results: Sequence[Sequence[tuple[Case, Location]]]) -> dict[tuple[str,
     for index, located in enumerate(results):
         for case, location in located:
             right = matched(location.boxes, case.truth)
-            measures = {"found": (bool(location.route), 1)}
+            measures: dict[str, tuple[int, int]] = {"found": (bool(location.route), 1)}
             if case.truth:
                 measures |= {"hit": (right > 0, 1), "instances": (matched(case.truth, location.boxes), len(case.truth))}
             if "SKs: COCO" in case.group:
@@ -166,7 +166,8 @@ def main() -> None:
 
 def summary(counts: dict[tuple[str, str], np.ndarray]) -> str:
     def total(start: str, name: str) -> np.ndarray:
-        return sum(each.sum(axis=1) for (group, key), each in counts.items() if group.startswith(start) and key == name)
+        rows = [each for (group, key), each in counts.items() if group.startswith(start) and key == name]
+        return np.sum(rows, axis=(0, 2))
 
     hits, found = (total("Not among", name) + total("Among the SKs, reworded", name) for name in ("hit", "found"))
     absent = total("Absent: a", "found")

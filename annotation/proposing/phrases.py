@@ -143,7 +143,7 @@ def names_a_thing(label: str) -> bool:
 def concepts_in(text: str, vocabulary: Collection[str]) -> list[str]:
     """Return the first few things that a text names, in the singular. "Hot dog" is one name."""
     words = [singular(re.sub(r"['’]s$", "", word)) for word in split_words(text)]
-    found = []
+    found: list[str] = []
     while words and len(found) < MAX_CONCEPTS_IN_TEXT:
         length = 2 if " ".join(words[:2]) in vocabulary and words[0] not in _ARTICLES | _PREPOSITIONS else 1
         name, words = " ".join(words[:length]), words[length:]

@@ -6,14 +6,12 @@ import PIL.Image
 import pytest
 from django.core.management import CommandError, call_command
 from playwright.sync_api import expect
-from rest_framework.test import APIRequestFactory, force_authenticate
 
 from annotation.graphs.candidates import Proposal, replace_candidates
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.jobs.control import cancel_job
 from annotation.jobs.working import Worker
 from annotation.proposing import steps
-from annotation.proposing.api import ProposeView
 from annotation.proposing.launching import PROPOSE, CannotPropose, start_proposing
 from annotation.proposing.models import Proposing
 from tests.annotation.proposing.scenes import CUP, KITCHEN, TABLE, FondScorer, ListedDetector, TopicEmbedder
@@ -142,21 +140,16 @@ def test_the_command_reports_what_was_made_and_what_failed(monkeypatch):
     ]
 
 
-def test_the_api_starts_and_follows_it(admin, researcher):
-    dataset = make_sample().dataset
+def test_the_api_starts_and_follows_it(as_admin, as_researcher):
+    url = f"/api/datasets/{make_sample().dataset_id}/propose/"
 
-    def call(method, user, **data):
-        request = getattr(APIRequestFactory(), method)("/", data, format="json")
-        force_authenticate(request, user)
-        return ProposeView.as_view()(request, dataset_id=dataset.pk)
-
-    assert call("get", researcher).status_code == 404
-    assert call("post", researcher).status_code == 403
-    assert call("post", admin, profile="huge").status_code == 400
-    assert call("post", admin).status_code == 202
+    assert as_researcher.get(url).status_code == 404
+    assert as_researcher.post(url).status_code == 403
+    assert as_admin.post(url, {"profile": "huge"}, content_type="application/json").status_code == 400
+    assert as_admin.post(url).status_code == 202
     work()
-    assert call("get", researcher).data.items() >= {"status": "done", "images_done": 1, "samples": 1}.items()
-    assert call("post", admin).status_code == 409
+    assert as_researcher.get(url).json().items() >= {"status": "done", "images_done": 1, "samples": 1}.items()
+    assert as_admin.post(url).status_code == 409
 
 
 def test_only_admins_start_or_cancel_it(as_admin, as_researcher):

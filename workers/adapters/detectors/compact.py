@@ -50,7 +50,7 @@ class CompactDetector:
         search = _Search(pixels, self._detr, self._siglip)
         found = []
         for label in things:
-            scored = [(as_box(box * (pixels.size * 2)), score) for box, score in search.find(label)]
+            scored = [(as_box((box * (pixels.size * 2)).tolist()), score) for box, score in search.find(label)]
             found += worth_storing(label, scored, pixels.size)
         return found
 
@@ -106,8 +106,8 @@ class _Search:
     def _snapped(self, box: np.ndarray) -> np.ndarray:
         """Take DETR's sharper box where it saw the same thing under another name, as "person" for "astronaut"."""
         seen = self.boxes[self._chances(CLASSES) >= SURE]
-        nearest = max(seen, key=lambda other: box_iou(as_box(box), as_box(other)), default=box)
-        return nearest if box_iou(as_box(box), as_box(nearest)) >= SNAP_IOU else box
+        overlaps = [box_iou(as_box(box.tolist()), other) for other in seen]
+        return seen[np.argmax(overlaps)] if max(overlaps, default=0) >= SNAP_IOU else box
 
     def _part_of(self, host: int, phrase: list[str], part: Part) -> list[Scored]:
         if host not in self.close_ups:
