@@ -28,7 +28,8 @@ class Payroll(NamedTuple):
 
 def payroll(study: Study) -> Payroll:
     handed_in = Assignment.objects.filter(participant=OuterRef("pk"), status=Assignment.Status.SUBMITTED)
-    submissions = study.submissions.select_related("participant").defer("participant__consented_to")
+    needed = [f"participant__{name}" for name in ("study", "stage", "standing", "attention", "external_id")]
+    submissions = study.submissions.select_related("participant").only("study", "prolific_id", "status", *needed)
     roll = Payroll([], [], [])
     for submission in submissions.annotate(worked=Exists(handed_in)):
         submission.participant.study = study

@@ -29,7 +29,7 @@ class Review(models.Model):
     added = models.PositiveIntegerField(default=0, help_text="Triplets that participants added.")
     edited = models.PositiveIntegerField(default=0, help_text="Triplets that reviewers changed, added or overruled.")
     kept = models.PositiveIntegerField(default=0, help_text="Triplets that review leaves.")
-    verdict_counts = models.JSONField(default=list, help_text="For each candidate with several verdicts, their counts.")
+    vote_splits = models.JSONField(default=list, help_text="Each way that verdicts split, and on how many candidates.")
     tallies = models.JSONField(default=dict, help_text="How often peers and reviewers agreed with each participant.")
 
     class Meta:

@@ -114,26 +114,28 @@ def curation_counts(study: Study) -> dict[str, Any]:
 
 def agreement(study: Study) -> dict[str, Any] | None:
     """Krippendorff's alpha over the candidates with two or more verdicts, or None if there are none."""
-    rows = reviews_in(study).exclude(verdict_counts=[]).values_list("verdict_counts", flat=True)
-    units = [unit for row in rows for unit in row]
-    if not units:
+    splits = Counter[tuple[int, ...]]()
+    for review_splits, reviews in reviews_in(study).values_list("vote_splits").annotate(Count("pk")):
+        for split, candidates in review_splits:
+            splits[tuple(split)] += candidates * reviews
+    if not splits:
         return None
+    repeats = list(splits.values())
     return {
-        "candidates": len(units),
-        "three_verdicts": nominal_alpha(units),
-        "keep_or_not": nominal_alpha([[keep, irrelevant + wrong] for keep, irrelevant, wrong in units]),
+        "candidates": splits.total(),
+        "three_verdicts": _nominal_alpha(list(splits), repeats),
+        "keep_or_not": _nominal_alpha([(keep, sum(others)) for keep, *others in splits], repeats),
     }
 
 
-def nominal_alpha(value_counts: Sequence[Sequence[int]]) -> float | None:
-    """Each row holds how many people gave each value to one unit. Undefined if only one value was ever given."""
+def _nominal_alpha(splits: Sequence[Sequence[int]], repeats: Sequence[int]) -> float | None:
+    """A split is how many people gave each value to one unit. Undefined if only one value was ever given."""
     import krippendorff
     import numpy as np
 
-    counts = np.array(value_counts)
-    if np.count_nonzero(counts.sum(axis=0)) < 2:
+    if np.count_nonzero(np.sum(splits, axis=0)) < 2:
         return None
-    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+    return float(krippendorff.alpha(value_counts=np.repeat(splits, repeats, axis=0), level_of_measurement="nominal"))
 
 
 def _share(part: float, whole: float) -> float | None:

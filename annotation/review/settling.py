@@ -41,7 +41,7 @@ def settle(*, dataset: Dataset, sample_ids: Collection[int], note: str, author: 
         reviews = []
         for case in cases:
             review = stored.get(case.sample_id) or Review(sample_id=case.sample_id)
-            if case.entries or case.worked_on:
+            if case.worked_on or case.decisions:
                 reviews.append(_summarised(review, case))
             if review.approved_at or case.published:
                 approved[case.sample_id] = (case, _publishable(case))
@@ -63,8 +63,10 @@ def _summarised(review: Review, case: Case) -> Review:
     reasons["nothing kept"] = not (review.kept or case.fixed or review.approved_by_id)
     review.reasons = sorted(+reasons)
     review.doubt = reasons.total() + len(unsettled) / 100
+    if not entries and not case.worked_on:
+        review.status = Review.Status.COLLECTING
     # Once a reviewer has begun on a sample, only a reviewer approves it.
-    if not unsettled and not reasons.total() and (review.approved_at or (case.complete and not case.decisions)):
+    elif not unsettled and not reasons.total() and (review.approved_at or (case.complete and not case.decisions)):
         review.status, review.approved_at = Review.Status.APPROVED, review.approved_at or timezone.now()
     else:
         review.status = Review.Status.PENDING if case.complete else Review.Status.COLLECTING
@@ -73,11 +75,12 @@ def _summarised(review: Review, case: Case) -> Review:
     review.judged, review.verified = len(judged), sum(entry.crowd_keeps for entry in judged)
     review.added = sum(bool(entry.votes) for entry in entries if not entry.candidate)
     review.edited = sum(_overruled(entry) for entry in entries)
-    review.verdict_counts = [
-        [sum(vote.verdict == verdict for vote in entry.votes) for verdict in Verification.verdicts]
+    splits = Counter(
+        tuple(sum(vote.verdict == verdict for vote in entry.votes) for verdict in Verification.verdicts)
         for entry in judged
         if len(entry.votes) > 1
-    ]
+    )
+    review.vote_splits = sorted(splits.items())
     review.tallies = _tallies(entries)
     return review
 

@@ -39,7 +39,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
 
     class Meta:
         model = Study
-        fields = (
+        fields: tuple[str, ...] = (
             *("id", "dataset", "is_open", "participant_url", "created_at", "gold_samples", "withdrawals"),
             *_PROGRESS,
             *designing.FIXED_SETTINGS,

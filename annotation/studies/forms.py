@@ -11,7 +11,7 @@ from annotation.studies.designing import CHANGEABLE_SETTINGS, FIXED_SETTINGS
 from annotation.studies.models import Report, Study
 
 
-class StudySettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+class StudySettingsForm(forms.ModelForm):
     class Meta:
         model = Study
         fields = CHANGEABLE_SETTINGS

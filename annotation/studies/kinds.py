@@ -85,7 +85,8 @@ class Expansion:
         if task.gold:
             return []
         known = [row.triplet for row in should_knows_of([task.sample_id])[task.sample_id]]
-        for _, verified in verified_triplets_wanted.send(Task, sample=task.sample):
+        replies: Any = verified_triplets_wanted.send(Task, sample=task.sample)
+        for _, verified in replies:
             known += [each for each in verified if not any(same_statement(each, other) for other in known)]
         return known
 
