@@ -50,6 +50,12 @@ def readings_of(sentence: str) -> list[Statement]:
         for subject, object in product(subjects, objects)
         if not (subject.endswith(object) or object.endswith(subject))
     ]
+    # A bare participle says little beside a relation ("woman is standing"), and a past one nothing ("is placed").
+    doings = [
+        each for each in related if each and each.relation == "is" and classify(f"it is {each.object}")[1] == "OBG"
+    ]
+    related = [each for each in related if each and each not in doings]
+    related = related or [each for each in doings if each.object.endswith("ing")]
     described = (make_statement(each.forms[0], "is", word) for each in phrases if each.forms for word in each.modifiers)
     return list(dict.fromkeys(filter(None, related))) or list(dict.fromkeys(filter(None, described)))
 

@@ -121,6 +121,15 @@ class Result(models.Model):
         indexes = [
             # Lists of runs count from this alone, without reading the wide rows.
             models.Index(fields=["run", "behaviour", "score"]),
+            # And a run's pages from this.
+            models.Index(
+                fields=[
+                    *("run", "id", "sample", "finished", "labelled", "label_outdated", "effects_stale"),
+                    *("experiment_round", "behaviour", "similarity", "score", "really_know_count"),
+                    *("should_know_count", "contradicted", "blind", "fragile"),
+                ],
+                name="result_figures",
+            ),
             models.Index(fields=["run"], condition=models.Q(label_outdated=True), name="outdated_labels"),
         ]
 

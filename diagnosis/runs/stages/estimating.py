@@ -80,7 +80,7 @@ def _effects(run: Run, result: Result) -> list[Effect]:
         for number, names in enumerate(table.factors)
         for name in names
     ]
-    judge_uses(effects, table, with_verdicts=run.options.audit)
+    judge_uses(effects, table, result, audited=run.options.audit)
     return effects
 
 

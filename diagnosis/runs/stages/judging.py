@@ -27,11 +27,13 @@ def confirm(bench: Bench) -> None:
         if effects := list(result.effects.all()):
             table = Table(result, used_effect=options.used_effect)
             result.unreadable_counterfactuals = table.unreadable
-            judge_uses(effects, table, with_verdicts=True)
+            judge_uses(effects, table, result, audited=True)
         store_effects(bench, result, effects, ("counterfactuals", "unreadable_counterfactuals"), finished=True)
 
 
-def judge_uses(effects: Sequence[Effect], table: Table, *, with_verdicts: bool) -> None:
+def judge_uses(effects: Sequence[Effect], table: Table, result: Result, *, audited: bool) -> None:
+    # Without SKs, nothing tells a shortcut from what was expected.
+    with_verdicts = audited and result.should_know_count > 0
     uses = audit.find_uses(table.hidden[table.known], table.outcomes[table.known], _sizes(effects), table.limits)
     for effect in effects:
         effect.use = uses[effect.factor]

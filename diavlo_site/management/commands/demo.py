@@ -58,7 +58,7 @@ class Command(BaseCommand):
                 f"Diagnosing {MODEL}, with images lowered to {IMAGE_SIZE} pixels for speed.",
                 "The first start downloads about 3 GB of models.",
             )
-            options = RunOptions(MODEL, image_size=IMAGE_SIZE, limit=loading.CURATED_SAMPLES)
+            options = RunOptions(MODEL, audit=True, image_size=IMAGE_SIZE, limit=loading.CURATED_SAMPLES)
             [(run, _)] = launch_runs(datasets=[dataset], options=[options])
         common.see_through(self, run, run.queued_job, {})
         return common.run_numbered(run.pk)
@@ -72,6 +72,9 @@ def _findings(run: Run) -> Iterator[str]:
     for row in result_rows(run):
         label = f"{row['behaviour']} (similarity {row['similarity']:.2f})" if row["behaviour"] else "no label"
         effects = sorted(row["effects"], key=lambda each: (-abs(each["effect"]), -abs(each["probability_effect"] or 0)))
-        top = ", ".join(f"{each['concept']} {each['effect']:+.2f}" for each in effects[:TOP_CONCEPTS])
+        top = ", ".join(
+            f"{each['concept']} {each['effect']:+.2f} ({each['verdict'] or 'no verdict'})"
+            for each in effects[:TOP_CONCEPTS]
+        )
         yield f"{row['question']}  →  {row['answer']}"
         yield f"    {label}; top concepts: {top or row['reason']}"

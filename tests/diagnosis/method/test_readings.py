@@ -30,6 +30,8 @@ from diagnosis.method.sentences import in_template, keeps_to_sentence, pattern_o
         ("The boy is skiing.", {"boy|is|skiing"}),
         ("The image shows a yellow taxi.", {"taxi|is|yellow"}),
         ("In the background there are trees, poles and sky.", set()),
+        ("A girl is standing and holding a kite.", {"girl|holding|kite"}),
+        ("The vase is placed in the center of the image.", set()),
         ("Answer: B", set()),
     ],
 )

@@ -80,6 +80,12 @@ def test_the_audit_gives_all_four_verdicts_to_a_model_that_says_one_thing_and_us
     }
 
 
+def test_a_sample_without_should_knows_gets_effects_but_no_verdicts():
+    row = only_row(diagnose(planted_sample(should_know=[]).dataset, audit=True))
+
+    assert (by_concept(row), by_concept(row, "verdict")) == ({"cup": 1, "table": 0}, {"cup": None, "table": None})
+
+
 def test_beyond_the_budget_uses_are_confirmed_on_fresh_images():
     says = [f"{first} near {second}" for first, second in zip(NAMES[::2], NAMES[1::2], strict=True)]
     model = PlantedModel(lambda seen: 0.9 if {"cup", "lamp", "fork"} <= seen else 0.1, says)
