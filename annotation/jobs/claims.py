@@ -22,7 +22,8 @@ LEASE_DURATION = timedelta(seconds=30)
 class Claim:
     """Steps of one stage that one worker holds. A handler writes its results inside `finishing`."""
 
-    def __init__(self, job: Job, stage: Stage, items: list[int], lease: uuid.UUID) -> None:
+    def __init__(self, job: Job, stage: Stage, items: list[int], lease: uuid.UUID, queues: Collection[str]) -> None:
+        self.queues = queues
         self.job, self.stage, self.items, self.lease = job, stage, items, lease
         self.unfinished = set(items)
         self.lost = Event()
@@ -32,6 +33,12 @@ class Claim:
         """Raise Interrupted if the job was cancelled or the worker must stop. Cheap enough for any loop."""
         if self.lost.is_set():
             raise Interrupted
+
+    def make_way(self) -> None:
+        """Raise Interrupted if a shorter job is waiting. For long steps, at points where nothing would be lost."""
+        for job in scheduling.active_jobs().filter(priority__lt=self.job.priority):
+            if any(stage.queue in self.queues for stage in scheduling.ready_stages(job)):
+                raise Interrupted
 
     @contextmanager
     def finishing(self, *items: int) -> Iterator[None]:
@@ -66,7 +73,8 @@ class Claim:
 
     @transaction.atomic
     def hand_back(self) -> None:
-        scheduling.lock_job(self.job.pk)
+        # The job may have been deleted.
+        Job.objects.select_for_update().filter(pk=self.job.pk).first()
         scheduling.hand_back(self._held())
 
     def _held(self) -> QuerySet[Step]:
@@ -93,11 +101,11 @@ def claim_steps(queues: Collection[str]) -> Claim | None:
                 continue
             for stage in scheduling.ready_stages(job):
                 if stage.queue in queues:
-                    return _lease(job, stage)
+                    return _lease(job, stage, queues)
     return None
 
 
-def _lease(job: Job, stage: Stage) -> Claim:
+def _lease(job: Job, stage: Stage, queues: Collection[str]) -> Claim:
     steps = list(job.steps.filter(stage=stage.name, status=Step.Status.PENDING).order_by("id")[: stage.batch])
     # A step that has gone wrong before runs alone, so that it cannot take others down with it.
     steps = steps[:1] if steps[0].attempts else [step for step in steps if not step.attempts]
@@ -109,4 +117,4 @@ def _lease(job: Job, stage: Stage) -> Claim:
     if job.status == Job.Status.QUEUED:
         job.status = Job.Status.RUNNING
         job.save(update_fields=["status"])
-    return Claim(job, stage, [step.item for step in steps], lease)
+    return Claim(job, stage, [step.item for step in steps], lease, queues)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL.Image
 
+from annotation.graphs.batching import batched
 from diagnosis.inference.pictures import picture_of
 from diagnosis.inference.probabilities import AnswerSpan, answer_span
 from diagnosis.inference.protocols import Refusal, Reply, Request
@@ -71,7 +72,7 @@ def _trials(bench: Bench, result: Result) -> list[Trial]:
 def _answer(bench: Bench, waiting: dict[Result, list[Trial]]) -> Iterator[Result]:
     asked = {result: _requests(bench, result, trials) for result, trials in waiting.items() if trials}
     everything = [request for _, requests in asked.values() for request in requests]
-    replies = iter(ask(bench.model(), everything, bench.claim.check) if everything else ())
+    replies = iter(list(_replies(bench, everything)))
     for result, trials in waiting.items():
         own = [next(replies) for _ in trials]
         if refusal := next((reply for reply in own if isinstance(reply, Refusal)), None):
@@ -80,6 +81,13 @@ def _answer(bench: Bench, waiting: dict[Result, list[Trial]]) -> Iterator[Result
         for trial, reply in zip(trials, [reply for reply in own if isinstance(reply, Reply)], strict=True):
             trial.record.update(answer=reply.text, probability=_probability(asked[result][0], reply))
         yield result
+
+
+def _replies(bench: Bench, requests: Sequence[Request]) -> Iterator[Reply | Refusal]:
+    for number, batch in enumerate(batched(requests, FULL_BATCH)):
+        if number:
+            bench.claim.make_way()
+        yield from ask(bench.model(), batch, bench.claim.check)
 
 
 def _requests(bench: Bench, result: Result, trials: Sequence[Trial]) -> tuple[AnswerSpan | None, list[Request]]:

@@ -59,6 +59,25 @@ def test_short_jobs_go_first():
     assert claim_steps(QUEUES).job == short
 
 
+def test_a_long_step_makes_way_for_a_short_job_and_goes_on_afterwards():
+    start(items=[1], stages=[WASH])
+
+    def interrupt(claim):
+        if Job.objects.count() == 1:
+            start(items=[2], stages=[WASH], priority=Job.Priority.SHORT)
+        claim.make_way()
+
+    assert work(interrupt) == [("wash", [2]), ("wash", [1])]
+    assert set(Step.objects.values_list("attempts", flat=True)) == {1}
+
+
+def test_a_worker_goes_on_when_its_job_is_deleted_under_it():
+    doomed = start(items=[1], stages=[WASH]).pk
+    start(items=[2], stages=[WASH])
+
+    assert work(lambda claim: Job.objects.filter(pk=doomed).delete()) == [("wash", [2])]
+
+
 def test_a_failed_item_stops_there_and_can_be_retried():
     job = start()
 

@@ -112,7 +112,7 @@ def _refusal(error: openai.APIStatusError) -> Refusal:
     # A refusal may quote the key, whole or in part.
     if error.status_code in (401, 403):
         raise JobError(
-            f"The endpoint refused the key (HTTP {error.status_code}). Set DIAVLO_ENDPOINT_API_KEY."
+            f"The endpoint refused the key (HTTP {error.status_code}). Set DIAVLO_ENDPOINT_API_KEY for the worker."
         ) from None
     said = error.body.get("message") if isinstance(error.body, dict) else error.body
     reason = f"The endpoint answered HTTP {error.status_code}: {_without_key(' '.join(str(said).split()))[:300]}"

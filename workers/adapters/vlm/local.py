@@ -47,8 +47,11 @@ class LocalModel:
                     del waiting[batch[chooser]]
                     yield batch[chooser], chooser.outcome()
                 continue
-            except torch.OutOfMemoryError:
-                pass  # The traceback holds the tensors, so memory is freed outside this block.
+            except RuntimeError as error:
+                # MPS has no class for it.
+                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                    raise
+            # The traceback holds the tensors, so memory is freed outside that block.
             self.decoder.forget()
             free_memory()
             if len(batch) > 1:
