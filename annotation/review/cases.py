@@ -114,15 +114,21 @@ def _decided(entries: list[Entry], decisions: Sequence[Decision], mend: Mend) ->
 
 
 def _apply(decision: Decision, entry: Entry, decided: Triplet) -> None:
-    """A decision holds while the work that it rests on counts, or while the rest of that work says the same."""
+    """An acceptance holds while the work behind it counts, or while the rest of that work says the same.
+
+    A rejection holds until someone new speaks for the triplet: it may only have followed a careless participant.
+    """
     entry.version = decision.version
+    then, now = set(decision.judgement_ids), {vote.judgement_id for vote in entry.supporters}
     if decision.action == Decision.Action.REJECT:
-        entry.decision, entry.keep = decision, False
+        if now <= then:
+            entry.decision, entry.keep = decision, False
+        else:
+            entry.agreed = False
     elif decision.action in _KEEPING:
-        rests_on, remaining = set(decision.judgement_ids), {vote.judgement_id for vote in entry.supporters}
-        if rests_on <= remaining:
+        if then <= now:
             entry.decision, entry.keep, entry.triplet = decision, True, decided
-        elif rests_on & remaining and same_statement(decided, entry.proposed):
+        elif then & now and same_statement(decided, entry.proposed):
             entry.decision, entry.keep = decision, True
 
 

@@ -2,6 +2,8 @@ import { html } from "./dom.js";
 import { cleanLabel } from "./triplets.js";
 
 const PAUSE_MS = 60;
+// There the photo lies below the fields, and a long list would cover it.
+const narrow = matchMedia("(max-width: 60rem)");
 
 /**
  * A label field with suggestions. Enter takes what was typed, unless the arrows chose a suggestion; Tab takes the
@@ -61,7 +63,7 @@ export class Combobox {
     this.#timer = setTimeout(async () => {
       const options = await this.suggest(text);
       if (request !== this.#request) return;
-      [this.#options, this.#active] = [options, -1];
+      [this.#options, this.#active] = [narrow.matches ? options.slice(0, 4) : options, -1];
       this.#draw();
     }, PAUSE_MS);
   }

@@ -135,7 +135,7 @@ export class Editor {
 
   pressNumber(number) {
     const [concept, verdict] = [this.concepts[number - 1], this.options.verdicts[number - 1]];
-    if (this.drawing) return concept && this.pick(this.drawing, concept);
+    if (this.composing && this.drawing) return concept && this.pick(this.drawing, concept);
     return verdict && this.judge(verdict);
   }
 

@@ -28,7 +28,7 @@ function showEvidence({ currentId, waiting }) {
     ...flags.map((flag) => html("li", { class: "flag" }, flag.text, flag.mend && " M mends it everywhere.")),
     ...(notes.length ? [html("li", {}, notes.join(" "))] : []),
   );
-  byId("submit-text").textContent = waiting.length ? `Approve, with ${waiting.length} as proposed` : "Approve sample";
+  byId("submit-text").textContent = waiting.length ? `Approve (${waiting.length} as proposed)` : "Approve sample";
 }
 
 function approve({ waiting }) {

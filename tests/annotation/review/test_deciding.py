@@ -115,6 +115,18 @@ def test_excluding_a_participant_recomputes_and_reopens_and_can_be_reversed(rese
     assert should_knows(sample) == {LAMP, triplet(), SPOON}
 
 
+def test_a_rejection_that_followed_an_excluded_participant_does_not_bind_their_replacement(researcher):
+    study = make_study(task_kinds="verify")
+    sample, careless = study.dataset.samples.get(), contribute(study, ["wrong"])
+    approve(sample, researcher)
+
+    set_standing(participant=careless, standing="excluded")
+    contribute(study, ["keep"])
+
+    assert [(entry.settled, entry.keep) for entry in entries_of(sample)] == [(False, True)]
+    assert sample.review.status == "pending"
+
+
 def test_a_candidate_that_a_reviewer_rescued_outlasts_its_votes(researcher):
     study = make_study(task_kinds="verify")
     sample, person = study.dataset.samples.get(), contribute(study, ["wrong"])

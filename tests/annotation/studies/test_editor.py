@@ -70,7 +70,7 @@ def test_a_whole_study_by_keyboard_alone(page):
     assert do.actions_taken(page, lambda: do.judge(page, "keep", "wrong", "irrelevant")) == {"keys": 3, "presses": 0}
     press(page, "x", "r")
     do.type_label(page, "under")
-    press(page, "b", "b", "Alt+ArrowRight", "Alt+Shift+ArrowDown", "Alt+Shift+ArrowDown", "Enter", "1")
+    press(page, "b", "b", "Alt+ArrowRight", "Alt+Shift+ArrowDown", "Alt+Shift+ArrowDown", "1")
     assert serious_violations(page) == []
     go_on(page, "Enter")
     do.wait_for_editor(page)
