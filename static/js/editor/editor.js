@@ -92,7 +92,8 @@ export class Editor {
 
   draw() {
     if (!this.composing && !isComplete(this.store.item(this.currentId)?.value)) this.#show(this.#fallbackId());
-    const { value, drawing, selected, concepts } = this;
+    const { value, drawing, selected } = this;
+    const concepts = this.composing ? this.concepts : [];
     this.stage.show({ ...sceneOf(value), drawing, selected, concepts, oneBox: this.#isAttribute() });
     drawPanel(this);
     this.options.afterDrawing(this);
