@@ -9,11 +9,12 @@ if faults:
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotation.formats.faults import BadValue, Fault, Place
+from annotation.formats.faults import BadFile, BadValue, Fault, Place
 from annotation.formats.records import Record, text_lines
 from annotation.formats.values import as_fields
 
@@ -27,6 +28,8 @@ def read_json_lines(path: Path, faults: list[Fault]) -> Iterator[Record]:
         if not (text := line.lstrip("\ufeff").strip()):
             continue
         place = Place(path.name, number)
+        if number == 1 and re.match(r"\[\s*(\{|$)", text):
+            raise BadFile(place, "This is one JSON list. Save it as JSON Lines, with one object on each line.")
         try:
             fields = as_fields(json.loads(text))
         except BadValue as error:

@@ -119,6 +119,12 @@ def test_every_fault_is_named_with_its_line_and_nothing_is_stored(analyse):
     assert not Run.objects.exists()
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_list_is_refused_with_the_cause(analyse, indent):
+    with pytest.raises(BadInput, match="one JSON list"):
+        analyse(planted_sample(key="7").dataset, json.dumps([RECORDED], indent=indent))
+
+
 def test_a_file_with_a_byte_order_mark_and_blank_lines_reads_the_same(analyse):
     dataset = planted_sample(key="7").dataset
 
