@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
 from annotation.formats.spreadsheets import csv_lines
 from diagnosis.reports.charts.canvas import element
+from diagnosis.reports.intervals import Estimate
 from diagnosis.reports.wording import NONE, decimal, percent
 
 _LATEX = {
@@ -26,12 +27,16 @@ class Cell(NamedTuple):
     tag: str = ""
 
 
-def count_cell(number: int, link: str = "") -> Cell:
-    return Cell(f"{number:,}", int(number), link if number else "")
+def count_cell(number: float, link: str = "") -> Cell:
+    return Cell(f"{int(number):,}", int(number), link if number else "")
 
 
 def share_cell(share: float | None) -> Cell:
     return Cell(NONE) if share is None else Cell(percent(share), float(share))
+
+
+def estimate_cells(share: Estimate) -> list[Cell]:
+    return [share_cell(each) for each in share]
 
 
 def decimal_cell(number: float | None, *, signed: bool = False, places: int = 2) -> Cell:
@@ -67,6 +72,21 @@ class Exhibit:
         """The table's rows as HTML. A template takes ten times as long over a thousand cells."""
         numeric = self.numeric
         return SafeString("".join(element("tr", *map(_html, row, numeric)) for row in self.rows))
+
+    def only(self, *columns: str) -> "Exhibit":
+        places = [place for place, name in enumerate(self.columns) if name in columns]
+        rows = [[row[place] for place in places] for row in self.rows]
+        return replace(self, columns=[self.columns[place] for place in places], rows=rows)
+
+    def as_text(self) -> Iterator[str]:
+        """Lines with their columns aligned, for a terminal."""
+        table = [self.columns, *([cell.text for cell in row] for row in self.rows)]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for row in table:
+            cells = zip(row, widths, self.numeric, strict=True)
+            yield "  ".join(
+                text.rjust(width) if numeric else text.ljust(width) for text, width, numeric in cells
+            ).rstrip()
 
     def as_csv(self) -> Iterator[str]:
         numeric = self.numeric

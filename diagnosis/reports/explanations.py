@@ -16,20 +16,11 @@ from diagnosis.reports.charts.graphs import Join, Row, facing_graphs
 from diagnosis.reports.charts.grids import named_grid
 from diagnosis.reports.exhibits import Cell, Exhibit, decimal_cell
 from diagnosis.reports.experiments import Experiment, Part
+from diagnosis.reports.frames import RIGHT_FROM
 from diagnosis.reports.patterns import PATTERNS, patterns_of
-from diagnosis.reports.wording import NONE, counted, decimal
+from diagnosis.reports.wording import NONE, ROUTES, counted, decimal
 from diagnosis.runs.exporting import LABELS_ONLY, WAITING, exported_results
 from diagnosis.runs.models import Effect, Result, Run
-
-RIGHT_FROM = 0.5
-"""A closed answer is right from this score. An open one is neither right nor wrong."""
-ROUTES = {
-    "should-know": "SHOULD-KNOW's box",
-    "detector": "Detector",
-    "nearest": "Nearest SHOULD-KNOW",
-    "recorded": "Recorded",
-    "not found": "Not found",
-}
 
 
 class Pair(NamedTuple):
@@ -158,6 +149,14 @@ class Explanation:
             empty=self.why_no_effects,
             remark=" ".join(remark for remark in remarks if remark),
         )
+
+    @property
+    def brief(self) -> list[Exhibit]:
+        """The two tables, cut to what fits in half a page."""
+        return [
+            self.reasons.only("SHOULD-KNOW", "REALLY-KNOW", "Cosine"),
+            self.effects.only("Concept", "Effect", "On probability", "Verdict" if self.run.options.audit else "Use"),
+        ]
 
     @property
     def ranked_parts(self) -> list[Part]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
-HALF, FULL = 580, 1220
+HALF, FULL = 520, 1080
 """The widths of a chart that shares a row, and of one that has it alone."""
 FONT_SIZE = 13
 INK, MUTED, RULE, PAPER = "#212529", "#555e69", "#e4e7ec", "#ffffff"
@@ -16,7 +16,7 @@ ACCENT, WARM, NEUTRAL = "#2f6db3", "#d9731a", "#a9b1bc"
 LABEL_COLOURS = {"aligned": "#1d7a68", "expanded": "#e6b84f", "divergent": "#b23a48", "unlabelled": NEUTRAL}
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LETTER_WIDTH = 0.54 * FONT_SIZE
+_LETTER_WIDTH = 0.58 * FONT_SIZE
 
 
 class Mark(NamedTuple):

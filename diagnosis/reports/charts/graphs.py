@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 from diagnosis.method.statements import Statement
 from diagnosis.reports.charts import canvas as c
 
-ROW, TOP, CONCEPT, GAP, RELATION = 38, 30, 180, 150, 150
+ROW, TOP, CONCEPT, GAP, RELATION = 34, 26, 180, 120, 150
 
 
 class Join(NamedTuple):

@@ -1,12 +1,15 @@
 """What the pages share."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
+from annotation.jobs.progress import job_progress
 from diagnosis.reports.exhibits import Exhibit
+from diagnosis.reports.frames import Frame
 from diagnosis.runs.models import Run
 from diagnosis.runs.statuses import visible_runs
 
@@ -33,3 +36,23 @@ def download(request: HttpRequest, exhibits: Iterable[Exhibit | None], prefix: s
 def attachment(content: str, media_type: str, name: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, content_type=f"{media_type}; charset=utf-8", headers=headers)
+
+
+def run_context(frame: Frame, tab: str) -> dict[str, Any]:
+    """For the head that all of a run's pages have."""
+    run = frame.run
+    return {
+        "run": run,
+        "tab": tab,
+        "jobs": [(job, job_progress(job)) for job in (run.job, run.relabelling) if job and job.active],
+        "size": frame.size,
+        "failed": int(frame.failed.sum()),
+        "stale": int((frame.stale & frame.finished).sum()),
+        "outdated": int(frame.outdated.sum()),
+        "unfinished": int(frame.pending.sum()),
+    }
+
+
+def refusal(request: HttpRequest, error: ValueError) -> HttpResponse:
+    """For an address whose query makes no sense."""
+    return render(request, "reports/refusal.html", {"error": error}, status=400)

@@ -12,10 +12,18 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("number", type=int, metavar="RUN")
         common.add_file_arguments(parser)
+        parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report that opens offline")
 
-    def handle(self, *, number: int, out: Path | None, summary: Path | None, **options: Any) -> None:
-        if not (out or summary):
-            raise CommandError("Name a file with --out or --summary.", returncode=common.WRONG_USAGE)
+    def handle(
+        self, *, number: int, out: Path | None, summary: Path | None, report: Path | None, **options: Any
+    ) -> None:
+        from diagnosis.reports.offline import report_html
+
+        if not (out or summary or report):
+            raise CommandError("Name a file with --out, --summary or --report.", returncode=common.WRONG_USAGE)
         run = common.run_numbered(number)
-        common.check_destinations(out, summary)
-        common.write_files(common.with_current_labels(run), out=out, summary=summary)
+        common.check_destinations(out, summary, report)
+        run = common.with_current_labels(run)
+        common.write_files(run, out=out, summary=summary)
+        if report:
+            common.write_text(report, [report_html(run)])

@@ -1,0 +1,1 @@
+"""The exhibits and headlines of one run."""
