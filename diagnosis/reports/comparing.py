@@ -160,7 +160,7 @@ class Pairing:
                 [Cell(labels[row]), *(count_cell(cells[n, row].value, cells[n, row].link) for n in places)]
                 for row in places
             ],
-            named_grid(cells, columns=labels, rows=labels, across=self.names[1], down=str(self.runs[0]), side=92),
+            named_grid(cells, columns=labels, rows=labels, across=self.names[1], down=str(self.runs[0]), side=100),
         )
 
     def _paired_differences(self, link: Link) -> Exhibit:
@@ -176,14 +176,14 @@ class Pairing:
         return Exhibit(
             "differences",
             "Paired differences",
-            f"{second} less run {first.pk}, over the samples that have the measure in both. A difference is clear, and "
-            "coloured, when its 95% interval leaves out 0.",
+            f"{second} less run {first.pk}, sample by sample. A difference is coloured when its 95% interval leaves "
+            "out 0. Labels and blind answers are shares of the samples.",
             ("Measure", "Samples", str(first), str(second), "Difference", "95% low", "95% high"),
             [
                 [
                     Cell(each.measure, link=link(differs=each.measure)),
                     *(count_cell(each.samples), decimal_cell(each.first), decimal_cell(each.second)),
-                    *(decimal_cell(number, signed=True) for number in each.change),
+                    *(decimal_cell(number, signed=True, places=3) for number in each.change),
                 ]
                 for each in self.differences
             ],

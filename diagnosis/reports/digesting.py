@@ -7,7 +7,7 @@ the exception: their words are in the digest, so a change of them deletes it in 
 import hashlib
 import logging
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import connection, transaction
@@ -37,11 +37,11 @@ class _Block(NamedTuple):
     """New thresholds outdate labels, but change none of the facts."""
 
 
-def columns_of(results: QuerySet[Result], *fields: str) -> list[tuple[object, ...]]:
+def rows_of(results: QuerySet[Result], *fields: Any) -> list[Any]:
     """Read straight from the cursor, which takes half the time of Django's conversions."""
     with connection.cursor() as cursor:
         cursor.execute(*results.order_by("id").values_list(*fields).query.sql_with_params())
-        return list(zip(*cursor.fetchall(), strict=True)) or [()] * len(fields)
+        return list(cursor.fetchall())
 
 
 def current_facts(run: Run, state: np.ndarray) -> Facts:
@@ -62,7 +62,7 @@ def digest_after(claim: Claim) -> None:
             if WHOLE_JOB not in claim.items:
                 low, high = min(claim.items) // BLOCK, max(claim.items) // BLOCK + 1
                 results = results.filter(pk__gte=low * BLOCK, pk__lt=high * BLOCK)
-            current_facts(run, np.array(columns_of(results, *STATE), np.int64).T)
+            current_facts(run, np.array(rows_of(results, *STATE), np.int64).reshape(-1, len(STATE)))
     except Exception:
         # The step's own work is done, and a page will try again.
         logger.exception("The results of job %d could not be digested.", claim.job.pk)

@@ -1,5 +1,6 @@
 """A finding as a chart and a table, which a page shows and a researcher can take away."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,12 +28,15 @@ class Cell(NamedTuple):
     tag: str = ""
 
 
+MISSING = Cell(NONE, math.nan)
+
+
 def count_cell(number: float, link: str = "") -> Cell:
     return Cell(f"{int(number):,}", int(number), link if number else "")
 
 
 def share_cell(share: float | None) -> Cell:
-    return Cell(NONE) if share is None else Cell(percent(share), float(share))
+    return MISSING if share is None else Cell(percent(share), float(share))
 
 
 def estimate_cells(share: Estimate) -> list[Cell]:
@@ -41,7 +45,7 @@ def estimate_cells(share: Estimate) -> list[Cell]:
 
 def decimal_cell(number: float | None, *, signed: bool = False, places: int = 2) -> Cell:
     written = decimal(number, signed=signed, places=places)
-    return Cell(written, None if number is None or written == NONE else float(number))
+    return MISSING if number is None or written == NONE else Cell(written, float(number))
 
 
 @dataclass
@@ -89,8 +93,7 @@ class Exhibit:
             ).rstrip()
 
     def as_csv(self) -> Iterator[str]:
-        numeric = self.numeric
-        rows = ([cell.value if numeric[n] else cell.text for n, cell in enumerate(row)] for row in self.rows)
+        rows = (map(_for_csv, row) for row in self.rows)
         return csv_lines(self.columns, (dict(zip(self.columns, row, strict=True)) for row in rows))
 
     def as_latex(self) -> Iterator[str]:
@@ -101,6 +104,10 @@ class Exhibit:
             yield f"{' & '.join(_latex(cell.text) for cell in row)} \\\\\n"
         caption = _latex(f"{self.title}. {self.meaning} {self.remark}".strip())
         yield f"\\bottomrule\n\\end{{tabular}}\n\\caption{{{caption}}}\n\\end{{table}}\n"
+
+
+def _for_csv(cell: Cell) -> str | float | None:
+    return None if cell.text == NONE else cell.text if cell.value is None else cell.value
 
 
 def _html(cell: Cell, numeric: bool) -> SafeString:

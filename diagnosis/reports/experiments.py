@@ -3,18 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotation.datasets.models import Sample
-from annotation.graphs.triplets import Box
+from annotation.graphs.triplets import Box, Triplet
+from diagnosis.inference.locating import should_know_boxes
 from diagnosis.method.answers import parse_answer
 from diagnosis.method.words import noun_key, noun_keys
-from diagnosis.reports.charts.canvas import effect_colour
 from diagnosis.reports.wording import decimal
 from diagnosis.runs.models import Effect, Result
 from diagnosis.runs.scenes import Scene
+
+# Brighter than the charts' colours, to show on a photo.
+SUPPORTS, OPPOSES = "#1f7bff", "#ff7a00"
 
 
 @dataclass
@@ -44,7 +48,7 @@ class Part:
 
     @property
     def colour(self) -> str:
-        return effect_colour(self.strength)
+        return SUPPORTS if self.strength >= 0 else OPPOSES
 
     @property
     def opacity(self) -> str:
@@ -64,7 +68,8 @@ class Trial(NamedTuple):
 
 
 class Experiment:
-    def __init__(self, result: Result, effects: Sequence[Effect]) -> None:
+    def __init__(self, result: Result, effects: Sequence[Effect], should_know: Sequence[Triplet]) -> None:
+        self.should_know = should_know
         self.result, self.effects, self.image = result, effects, result.sample.image
         self.label_size = round(max(self.image.width, 1.4 * self.image.height) / 44, 1)
 
@@ -89,6 +94,20 @@ class Experiment:
                     part.boxes += factor.boxes
         self._place_labels([part for part in parts if part.boxes])
         return parts
+
+    @cached_property
+    def outlined(self) -> list[Part]:
+        """The located parts or, where there are none, the SKs' concepts."""
+        if located := [part for part in self.parts if part.boxes]:
+            return located
+        found = should_know_boxes(self.should_know).items()
+        parts = [Part(number, [name], None, boxes=boxes) for number, (name, boxes) in enumerate(found)]
+        self._place_labels(parts)
+        return parts
+
+    @property
+    def located(self) -> bool:
+        return any(part.boxes for part in self.parts)
 
     @property
     def drawn(self) -> bool:
@@ -118,7 +137,7 @@ class Experiment:
     @property
     def answers(self) -> dict[str, Any]:
         """For the page's script, by the numbers of the hidden parts."""
-        original = Trial([], self.result.answer or "", self.result.probability, "")
+        original = self._trial({"answer": self.result.answer or "", "probability": self.result.probability}, [])
         return {trial.key: [trial.answer, trial.probability, trial.change] for trial in [*self.trials, original]}
 
     @cached_property
@@ -126,14 +145,14 @@ class Experiment:
         return [noun for noun, _ in self.effects[0].nouns] if self.effects else []
 
     def _trial(self, row: Mapping[str, Any], hidden: list[Part]) -> Trial:
-        return Trial(hidden, row["answer"], row.get("probability"), self._change(row["answer"]))
-
-    def _change(self, answer: str) -> str:
-        sample = self.result.sample
+        sample, answer = self.result.sample, row["answer"]
         parsed = parse_answer(answer, kind=sample.kind, choices=sample.choices)
+        return Trial(hidden, spelt_out(sample, answer, parsed), row.get("probability"), self._change(answer, parsed))
+
+    def _change(self, answer: str, parsed: str | None) -> str:
         if parsed is None:
             return "unreadable"
-        if sample.kind != Sample.Kind.OPEN:
+        if self.result.sample.kind != Sample.Kind.OPEN:
             return "" if parsed == self.result.parsed_answer else "changed"
         mentioned = noun_keys(answer)
         lost = sum(noun_key(noun) not in mentioned for noun in self.nouns)
@@ -150,6 +169,13 @@ class Experiment:
                 y += 0.3 * size
             taken.append((x, x + width, y))
             part.label_at = (round(x), round(y))
+
+
+def spelt_out(sample: Sample, reply: str, parsed: str | None) -> str:
+    """A reply that gives only an option's letter gets the option's text after it."""
+    options = dict(zip(ascii_uppercase, sample.choices, strict=False)) if sample.kind == Sample.Kind.CHOICE else {}
+    option = options.get(parsed or "", "")
+    return reply if option.casefold() in reply.casefold() else f"{reply} ({option})"
 
 
 def _paths(owners: np.ndarray) -> dict[int, str]:

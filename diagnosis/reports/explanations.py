@@ -3,11 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from annotation.datasets.models import Sample
-from annotation.graphs.models import ShouldKnow
+from annotation.graphs.triplets import Triplet
 from diagnosis.method.behaviour import ALIGNED, DIVERGENT, EXPANDED
 from diagnosis.method.statements import Statement
 from diagnosis.reports.charts import canvas
@@ -15,12 +14,13 @@ from diagnosis.reports.charts.canvas import LABEL_COLOURS, Mark
 from diagnosis.reports.charts.graphs import Join, Row, facing_graphs
 from diagnosis.reports.charts.grids import named_grid
 from diagnosis.reports.exhibits import Cell, Exhibit, decimal_cell
-from diagnosis.reports.experiments import Experiment, Part
+from diagnosis.reports.experiments import Experiment, Part, spelt_out
+from diagnosis.reports.facts import is_discounted, should_know_triplets, statement_of
 from diagnosis.reports.frames import RIGHT_FROM
 from diagnosis.reports.patterns import PATTERNS, patterns_of
-from diagnosis.reports.wording import NONE, ROUTES, counted, decimal
+from diagnosis.reports.wording import NONE, ROUTES, decimal
 from diagnosis.runs.exporting import LABELS_ONLY, WAITING, exported_results
-from diagnosis.runs.models import Effect, Result, Run
+from diagnosis.runs.models import Effect, Run
 
 
 class Pair(NamedTuple):
@@ -32,10 +32,12 @@ class Pair(NamedTuple):
 
 
 class Explanation:
-    def __init__(self, run: Run, result: Any, effects: Sequence[Effect], should_know: dict[int, Statement]) -> None:
+    def __init__(self, run: Run, result: Any, effects: Sequence[Effect], should_know: dict[int, Triplet]) -> None:
         """A withdrawn SK is missing from `should_know`."""
-        self.run, self.result, self.sample, self.should_know = run, result, result.sample, should_know
-        self.experiment = Experiment(result, effects)
+        self.run, self.result, self.sample = run, result, result.sample
+        triplets = {pk: should_know[pk] for pk in result.should_know_ids if pk in should_know}
+        self.should_know = {pk: statement_of(triplet) for pk, triplet in triplets.items()}
+        self.experiment = Experiment(result, effects, list(triplets.values()))
 
     @property
     def outcome(self) -> str:
@@ -44,10 +46,8 @@ class Explanation:
         return "right" if self.result.score >= RIGHT_FROM else "wrong"
 
     @property
-    def chosen_option(self) -> str:
-        letter = self.result.parsed_answer
-        options = dict(zip(ascii_uppercase, self.sample.choices, strict=False))
-        return options.get(letter, "") if self.sample.kind == Sample.Kind.CHOICE else ""
+    def answer(self) -> str:
+        return spelt_out(self.sample, self.result.answer or "", self.result.parsed_answer)
 
     @property
     def references(self) -> list[tuple[str, int]]:
@@ -126,7 +126,7 @@ class Explanation:
             "95% low": [decimal_cell(each.low, signed=True) for _, each in measured],
             "95% high": [decimal_cell(each.high, signed=True) for _, each in measured],
             "On probability": [decimal_cell(each.probability_effect, signed=True) for _, each in measured],
-            "Use": [_use(each) for _, each in measured],
+            "Use": [_use(each, bool(self.result.fragile)) for _, each in measured],
             "Named by": [Cell(_named_by(each)) for _, each in measured],
             "Verdict": [Cell(each.verdict or NONE, tag=each.verdict) for _, each in measured],
             "Located by": [Cell(ROUTES.get(route := routes.get(each.concept), route or NONE)) for _, each in measured],
@@ -171,7 +171,7 @@ class Explanation:
             (column, row): Mark(
                 size,
                 f"{name} on “{nouns[column]}”: {decimal(size, signed=True)}",
-                colour=canvas.tint(canvas.effect_colour(size), abs(size)) if size else "#f6f7f9",
+                colour=canvas.tint(canvas.effect_colour(size), abs(size)) if size else canvas.TRACK,
                 text=decimal(size) if abs(size) >= 0.005 else "",
             )
             for row, (name, sizes) in enumerate(rows.items())
@@ -180,11 +180,11 @@ class Explanation:
         return Exhibit(
             "nouns",
             "Which concept brings which word",
-            f"Each concept's effect on each of the answer's {counted(len(nouns), 'noun')}. Blue: the noun goes when "
+            "Each concept's effect on each noun of the answer. Blue: the noun goes when "
             "the concept is hidden. Orange: it is likelier with the concept hidden.",
             ["Hidden concept", *nouns],
             [[Cell(name), *map(decimal_cell, sizes)] for name, sizes in rows.items()],
-            named_grid(cells, columns=nouns, rows=list(rows)),
+            named_grid(cells, columns=nouns, rows=list(rows), side=92 if len(nouns) <= 8 else 44),
         )
 
     @property
@@ -235,16 +235,13 @@ def explanations_of(run: Run, result_ids: Sequence[int]) -> list[Explanation]:
     effects = defaultdict(list)
     for effect in Effect.objects.filter(result__in=list(results)):
         effects[effect.result_id].append(effect)
-    should_know = should_know_statements(list(results.values()))
+    should_know = should_know_triplets(list(results.values()))
     return [Explanation(run, results[pk], effects[pk], should_know) for pk in result_ids if pk in results]
 
 
-def should_know_statements(results: Sequence[Result]) -> dict[int, Statement]:
-    rows = ShouldKnow.objects.filter(sample__in=[result.sample_id for result in results])
-    return {pk: Statement(*labels) for pk, *labels in rows.values_list("pk", "subject", "relation", "object")}
-
-
-def _use(effect: Effect) -> Cell:
+def _use(effect: Effect, fragile: bool) -> Cell:
+    if is_discounted(effect):
+        return Cell("discounted: a placebo does the same" if fragile else "discounted")
     if effect.used is None:
         return Cell("unknown: mostly covered" if effect.mostly_covered else "unconfirmed")
     return Cell(effect.use, tag=effect.use)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,15 @@ from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.proposing.phrases import label_key
 from diagnosis.inference.locating import DETECTOR, NEAREST, detected_boxes, should_know_boxes
+from diagnosis.method.audit import USED_NOUN_EFFECT
 from diagnosis.method.statements import Statement
-from diagnosis.reports.patterns import describes, head, patterns_of
+from diagnosis.reports.patterns import describes, head, is_thing, patterns_of
 from diagnosis.runs.models import Effect, Result, Run
 
-FORMAT = 1
+FORMAT = 2
 """Raise it with any change to what the arrays hold, and stored ones are made again."""
 OVERLAPS = tuple(number / 10 for number in range(1, 11))
-NOT_FOUND = "not found"
+NOT_FOUND, NO_THING = "not found", "no thing"
 USED, UNUSED, UNKNOWN = 1, 0, -1
 
 _ROW, _WORD = ("row", "<i4"), ("word", "<i4")
@@ -28,7 +30,7 @@ TYPES = {
     "effects": np.dtype(
         [
             *(_ROW, _WORD, ("factor", "<i2"), ("effect", "<f8"), ("used", "i1")),
-            *((flag, "?") for flag in ("first", "stated", "expected", "covered")),
+            *((flag, "?") for flag in ("first", "stated", "expected", "covered", "discounted")),
         ]
     ),
     "detections": np.dtype([_ROW, ("best", "<f8"), ("boxes", "<u2", (len(OVERLAPS),))]),
@@ -61,14 +63,14 @@ class Facts(NamedTuple):
     effects: np.ndarray
     """One for each name. Of the names of one region, one is `first`."""
     detections: np.ndarray
-    """One for each concept that no SK's box located: its best score, and the boxes kept at each of OVERLAPS."""
+    """One for each concept that was put to the detector: its best score, and the boxes kept at each of OVERLAPS."""
 
 
 def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
     rows = {pk: row for row, pk in enumerate(result_ids)}
     unwanted = ("rationale", "structured", "conversation", "counterfactuals", "checks", "interactions")
     results = list(Result.objects.filter(pk__in=result_ids, labelled=True).defer(*unwanted))
-    should_know, effects = _should_knows(results), _effects(results)
+    should_know, effects = should_know_triplets(results), _effects(results)
     words: dict[str, int] = {}
     found: dict[str, list[tuple[Any, ...]]] = {name: [] for name in TYPES}
     for result in results:
@@ -85,7 +87,7 @@ def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
         seen = set()
         for each in effects[result.pk]:
             word = words.setdefault(label_key(each.concept) or each.concept, len(words))
-            flags = (each.factor not in seen, each.stated, each.expected, each.mostly_covered)
+            flags = (each.factor not in seen, each.stated, each.expected, each.mostly_covered, is_discounted(each))
             used = UNKNOWN if each.used is None else each.used
             found["effects"].append((row, word, each.factor, each.effect, used, *flags))
             seen.add(each.factor)
@@ -95,8 +97,8 @@ def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
 
 def joined(blocks: Sequence[tuple[int, Facts]]) -> Facts:
     """Each block comes with the row of its first result."""
-    words: dict[str, int] = {}
-    numbers = [np.array([words.setdefault(word, len(words)) for word in each.words], int) for _, each in blocks]
+    words = {word: code for code, word in enumerate(dict.fromkeys(chain(*(each.words for _, each in blocks))))}
+    numbers = [np.fromiter(map(words.__getitem__, each.words), np.int32) for _, each in blocks]
     arrays = []
     for name, dtype in TYPES.items():
         parts = [getattr(each, name) for _, each in blocks]
@@ -110,7 +112,20 @@ def joined(blocks: Sequence[tuple[int, Facts]]) -> Facts:
     return Facts(list(words), *arrays)
 
 
-def _should_knows(results: Sequence[Result]) -> dict[int, Triplet]:
+def statement_of(triplet: Triplet) -> Statement:
+    return Statement(triplet.subject, triplet.relation, triplet.object)
+
+
+def is_discounted(effect: Any) -> bool:
+    """Whether a large effect on a noun is not counted as use, as when the placebo loses that noun too."""
+    return not effect.used and any(abs(size) >= USED_NOUN_EFFECT - 1e-9 for _, size in effect.nouns)
+
+
+def _route(concept: Mapping[str, Any]) -> str:
+    return concept["route"] or (NOT_FOUND if is_thing(concept["concept"]) else NO_THING)
+
+
+def should_know_triplets(results: Sequence[Result]) -> dict[int, Triplet]:
     rows = ShouldKnow.objects.filter(sample__in=[result.sample_id for result in results])
     return {pk: stored_triplet(*rest) for pk, *rest in rows.values_list("pk", *Triplet._fields)}
 
@@ -118,7 +133,7 @@ def _should_knows(results: Sequence[Result]) -> dict[int, Triplet]:
 def _effects(results: Sequence[Result]) -> Mapping[int, list[Any]]:
     """Until a result is finished, an audit may still overturn its uses."""
     rows = Effect.objects.filter(result__in=[result.pk for result in results if result.finished])
-    fields = ("result_id", "concept", "factor", "effect", "used", "stated", "expected", "mostly_covered")
+    fields = ("result_id", "concept", "factor", "effect", "used", "stated", "expected", "mostly_covered", "nouns")
     effects = defaultdict(list)
     for row in rows.values_list(*fields, named=True):
         effects[row.result_id].append(row)  # type: ignore[attr-defined]
@@ -126,7 +141,7 @@ def _effects(results: Sequence[Result]) -> Mapping[int, list[Any]]:
 
 
 def _marks(result: Result, triplets: Sequence[Triplet], effects: Sequence[Any]) -> Iterator[tuple[Kind, str]]:
-    said, wanted = result.statements, [Statement(each.subject, each.relation, each.object) for each in triplets]
+    said, wanted = result.statements, list(map(statement_of, triplets))
     if said and wanted:
         named = {name for each in said for name in (each.subject, each.object)}
         # "Bike" names the motorcycle if it was given the motorcycle's box, or shares its region.
@@ -140,7 +155,7 @@ def _marks(result: Result, triplets: Sequence[Triplet], effects: Sequence[Any]) 
         for side, statements in (("really-know", said), ("should-know", wanted)):
             yield from ((Kind.DESCRIBING, side) for each in statements if describes(each))
     yield from ((Kind.SOURCE, each["route"]) for each in result.really_know)
-    yield from ((Kind.ROUTE, each["route"] or NOT_FOUND) for each in result.concepts)
+    yield from ((Kind.ROUTE, _route(each)) for each in result.concepts)
     if result.label_reason:
         yield Kind.UNLABELLED, result.label_reason
     if result.effects_reason:
@@ -153,7 +168,7 @@ def _marks(result: Result, triplets: Sequence[Triplet], effects: Sequence[Any]) 
 def _detections(run: Run, result: Result) -> Iterator[tuple[float, list[int]]]:
     threshold = run.profile.detector_threshold
     for concept in result.concepts:
-        if concept["route"] in (DETECTOR, NEAREST, None):
+        if _route(concept) in (DETECTOR, NEAREST, NOT_FOUND):
             strong = [each for each in concept["detections"] if each["score"] >= threshold]
             boxes = [
                 len(detected_boxes(strong, threshold=threshold, overlap=overlap) if len(strong) > 1 else strong)

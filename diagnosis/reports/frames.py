@@ -5,14 +5,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Case, When
 
 from annotation.datasets.models import Sample
 from annotation.jobs.models import Step
 from annotation.jobs.stages import WHOLE_JOB
-from diagnosis.method.behaviour import ALIGNED, DIVERGENT
-from diagnosis.reports.digesting import STATE, columns_of, current_facts
+from diagnosis.method.behaviour import ALIGNED, BEHAVIOURS, DIVERGENT
+from diagnosis.reports.digesting import STATE, current_facts, rows_of
 from diagnosis.reports.facts import UNKNOWN, UNUSED, USED, Facts, Kind
-from diagnosis.reports.previews import LABELS, UNLABELLED, Preview
+from diagnosis.reports.previews import LABELS, Preview
 from diagnosis.runs.models import Run
 
 RIGHT_FROM = 0.5
@@ -36,16 +37,17 @@ class Frame:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        behaviours, sample_ids, *numbers = columns_of(run.results.all(), "behaviour", "sample", *STATE, *_FIGURES)
-        self._state = np.array(numbers[: len(STATE)], np.int64).T
-        state = dict(zip(STATE, self._state.T, strict=True))
-        self.ids, self.sample_ids, self.size = state["id"], np.array(sample_ids, np.int64), len(sample_ids)
-        self.finished, self.labelled = state["finished"] == 1, state["labelled"] == 1
+        label = Case(*(When(behaviour=name, then=LABELS.index(name)) for name in BEHAVIOURS), default=len(BEHAVIOURS))
+        fields = (*STATE, *_FIGURES, "sample", label)
+        table = np.array(rows_of(run.results.all(), *fields), float).reshape(-1, len(fields))
+        self._state, self.size = table[:, : len(STATE)].astype(np.int64), len(table)
+        state = dict(zip(STATE, self._state.T.copy(), strict=True))
+        self.ids, self.finished, self.labelled = state["id"], state["finished"] == 1, state["labelled"] == 1
         self.stale, self.outdated = state["effects_stale"] == 1, state["label_outdated"] == 1
-        figures = np.array(numbers[len(STATE) :], float)
+        figures = table[:, len(STATE) : -2].T.copy()
         self.similarity, self.score, self.said, self.wanted, self.contradicted, self.blind, self.fragile = figures
-        codes: dict[object, int] = {label: code for code, label in enumerate(LABELS)}
-        self.labels = np.array([codes[each or UNLABELLED] for each in behaviours], int)
+        self.sample_ids, self.labels = table[:, -2:].T.astype(np.int64)
+        self._tallies: dict[Kind, dict[str, tuple[int, int]]] = {}
 
     @cached_property
     def facts(self) -> Facts:
@@ -57,17 +59,17 @@ class Frame:
 
     @cached_property
     def _samples(self) -> list[tuple[Any, ...]]:
-        return columns_of(self.run.results.all(), "sample__kind", "sample__category")
+        return rows_of(self.run.results.all(), "sample__kind", "sample__category")
 
     @cached_property
     def kinds(self) -> np.ndarray:
-        return np.array(self._samples[0], str)
+        return np.array([kind for kind, _ in self._samples], object)
 
     @cached_property
     def categories(self) -> tuple[list[str], np.ndarray]:
         """Their names, and each sample's position among them."""
         codes: dict[str, int] = {}
-        found = np.array([codes.setdefault(name or NO_CATEGORY, len(codes)) for name in self._samples[1]], int)
+        found = np.array([codes.setdefault(name or NO_CATEGORY, len(codes)) for _, name in self._samples], int)
         return list(codes), found
 
     @cached_property
@@ -139,16 +141,20 @@ class Frame:
 
     # Marks
 
-    def marked(self, kind: Kind, word: str) -> np.ndarray:
+    def marked(self, kind: Kind, word: str | None = None) -> np.ndarray:
         marks = self._marks[kind]
-        return self.among(marks["row"][marks["word"] == self.code(word)])
+        return self.among(marks["row"] if word is None else marks["row"][marks["word"] == self.code(word)])
 
     def tally(self, kind: Kind) -> dict[str, tuple[int, int]]:
         """For each word, the samples that have it and how often it occurs. Commonest first."""
-        marks = self._marks[kind]
-        samples, times = np.bincount(marks["word"]), np.bincount(marks["word"], marks["count"])
-        found = {self.facts.words[code]: (int(samples[code]), int(times[code])) for code in np.flatnonzero(samples)}
-        return dict(sorted(found.items(), key=lambda item: (-item[1][0], item[0])))
+        if kind not in self._tallies:
+            marks = self._marks[kind]
+            samples, times = (np.bincount(marks["word"], each).astype(int).tolist() for each in (None, marks["count"]))
+            found = sorted(
+                (-count, *rest) for count, *rest in zip(samples, self.facts.words, times, strict=False) if count
+            )
+            self._tallies[kind] = {word: (-count, often) for count, word, often in found}
+        return self._tallies[kind]
 
     def code(self, word: str) -> int:
         return self._codes.get(word, -1)
@@ -183,7 +189,8 @@ class Frame:
             "ignored": unused & expected,
             "unexpected": used & beyond,
             "claimed": unused & beyond,
-            "idle": unused & regions["stated"],
+            "stated": (used | unused) & regions["stated"],
+            "idle": unused & regions["stated"] & ~regions["discounted"],
             "faithful": used & regions["stated"],
         }
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diagnosis.reports.experiments import spelt_out
 from diagnosis.reports.frames import Frame
 from diagnosis.reports.previews import LABELS
 from diagnosis.runs.models import Result
@@ -16,10 +17,15 @@ class Line(NamedTuple):
     outcome: str
     flags: list[str]
 
+    @property
+    def answer(self) -> str:
+        return spelt_out(self.result.sample, self.result.answer or "", self.result.parsed_answer)
+
 
 def lines_of(frame: Frame, rows: Sequence[int] | np.ndarray) -> list[Line]:
     ids = frame.ids[np.asarray(rows, int)].tolist()
-    fields = ("run", "answer", "score", "similarity", "sample__key", "sample__question", "sample__image")
+    of_sample = (f"sample__{name}" for name in ("key", "question", "image", "kind", "choices"))
+    fields = ("run", "answer", "parsed_answer", "score", "similarity", *of_sample)
     results = Result.objects.select_related("sample").only(*fields).prefetch_related("tags").in_bulk(ids)
     outcomes = np.select([frame.right, frame.wrong], ["right", "wrong"], "")
     flags = {

@@ -11,12 +11,12 @@ from annotation.jobs.models import Job
 from diagnosis.method.behaviour import BEHAVIOURS
 from diagnosis.reports.charts.bars import stacked_bars
 from diagnosis.reports.charts.canvas import FULL, Mark
-from diagnosis.reports.exhibits import Cell, Exhibit, count_cell, decimal_cell
+from diagnosis.reports.exhibits import MISSING, Cell, Exhibit, count_cell, decimal_cell
 from diagnosis.reports.findings.behaviour import KEY, STATISTICS, label_marks
 from diagnosis.reports.findings.coverage import COUNT_COLUMNS, count_cells
 from diagnosis.reports.frames import Link
 from diagnosis.reports.mismatches import setting_mismatches
-from diagnosis.reports.wording import NONE, p_value, short_name
+from diagnosis.reports.wording import p_value, short_name
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.statuses import visible_runs
 
@@ -95,9 +95,10 @@ class Overview:
             Exhibit(
                 "scores",
                 "Score, and its link to behaviour",
-                "The mean score is accuracy for closed questions and BERTScore for open ones. Spearman's correlation "
-                "and mutual information (MI, in nats) tell how far similarity to the SHOULD-KNOWs goes with the score; "
-                "both are near 0 without a link, and need 30 samples. p is how often shuffled scores show as much.",
+                "The mean score is accuracy for closed questions and BERTScore for open ones, pooled. Spearman's "
+                "correlation and mutual information (MI, in nats) tell how far similarity to the SHOULD-KNOWs goes "
+                "with the score. Both are near 0 without a link, and need 30 samples. p is how often shuffled scores "
+                "show as strong a link.",
                 ("Dataset", "Model", "Scored", "Score", "Spearman", "Spearman's p", "MI", "MI's p"),
                 [[*cells, *self._score_cells(run)] for run, cells in named.items()],
             ),
@@ -116,7 +117,7 @@ class Overview:
         for name in STATISTICS:
             found = run.statistics.get(name, {})
             p = found.get("p_value")
-            cells += [decimal_cell(found.get("value")), Cell(NONE if p is None else p_value(p), p)]
+            cells += [decimal_cell(found.get("value")), MISSING if p is None else Cell(p_value(p), p)]
         return cells
 
 

@@ -18,6 +18,7 @@ PATTERNS = {
 _ATTRIBUTES = {"color", "colour", "attribute", "shape", "size", "looks", "appears"}
 
 head = lru_cache(maxsize=2**14)(head_of)
+is_thing = lru_cache(maxsize=2**14)(names_a_thing)
 
 
 def patterns_of(really_know: Sequence[Statement], should_know: Sequence[Statement]) -> list[str]:
@@ -39,10 +40,7 @@ def patterns_of(really_know: Sequence[Statement], should_know: Sequence[Statemen
 
 def describes(statement: Statement) -> bool:
     """Whether it gives one thing a property ("mug is white"), rather than relating two."""
-    return _gives_property(statement.relation) or not _is_thing(statement.object)
-
-
-_is_thing = lru_cache(maxsize=2**14)(names_a_thing)
+    return _gives_property(statement.relation) or not is_thing(statement.object)
 
 
 @lru_cache(maxsize=2**12)

@@ -12,7 +12,7 @@ from diagnosis.reports.charts.canvas import ACCENT, WARM, Mark, tint
 from diagnosis.reports.charts.curves import curves
 from diagnosis.reports.charts.grids import threshold_maps
 from diagnosis.reports.exhibits import Cell, Exhibit, count_cell, decimal_cell, share_cell
-from diagnosis.reports.facts import OVERLAPS
+from diagnosis.reports.facts import OVERLAPS, statement_of
 from diagnosis.reports.findings.behaviour import KEY, why_no_labels
 from diagnosis.reports.frames import Frame, Link
 from diagnosis.reports.previews import Preview
@@ -120,7 +120,7 @@ def worded_pairs(frame: Frame, pairs: np.ndarray) -> list[tuple[Result, Statemen
     results = Result.objects.only("run", "sample", "really_know").in_bulk(frame.ids[pairs["row"]].tolist())
     rows = ShouldKnow.objects.in_bulk(pairs["should_know"].tolist())
     return [
-        (result, result.statements[position], Statement(row.subject, row.relation, row.object), cosine)
+        (result, result.statements[position], statement_of(row.triplet), cosine)
         for number, position, pk, cosine in pairs.tolist()
         if (row := rows.get(pk)) and (result := results.get(frame.ids[number]))
     ]
@@ -131,7 +131,7 @@ def detector_sweeps(frame: Frame, link: Link) -> list[Exhibit]:
     scores = Exhibit(
         "detector",
         "Moving the detector's threshold",
-        "Of the concepts without a SHOULD-KNOW's box, those that the detector would find at each score. The others "
+        "Of the things without a SHOULD-KNOW's box, those that the detector would find at each score. The others "
         "fall back on the nearest SHOULD-KNOW, or are not found.",
         ("Threshold", "Detected", "Passed on"),
         empty="The run has no stored detections. A run stores them when it locates concepts for its effects.",

@@ -11,6 +11,7 @@ ROUTES = {
     "nearest": "Nearest SHOULD-KNOW",
     "recorded": "Recorded",
     "not found": "Not found",
+    "no thing": "Not a thing",
 }
 
 

@@ -41,6 +41,7 @@ ADAPTERS = Adapters(
 def run_handlers(adapters: Adapters) -> dict[str, Handler]:
     def handle(service: str, claim: Claim) -> None:
         import_string(f"diagnosis.runs.stages.{service}")(Bench(claim, adapters))
+        import_string("diagnosis.reports.digesting.digest_after")(claim)
 
     return {stage.name: partial(handle, service) for stage, service in _SERVICES.items()}
 

@@ -17,6 +17,8 @@ class Bar(NamedTuple):
     interval: tuple[float, float] | None = None
     reference: float | None = None
     """Drawn as a hollow diamond."""
+    whole: float = 0
+    """What the value is a part of, drawn pale behind it."""
 
 
 def lying_bars(
@@ -29,15 +31,16 @@ def lying_bars(
     """`write` words the axis; without it there is none."""
     left = _label_room([bar.label for bar in bars], width)
     right = width - max(c.text_width(bar.mark.text) for bar in bars) - 22
-    x = Scale(*(span or (0, max(bar.mark.value for bar in bars) or 1)), left, right)
+    x = Scale(*(span or (0, max(2, *(max(bar.mark.value, bar.whole) for bar in bars)))), left, right)
     bottom = ROW * len(bars)
     parts = c.x_axis(x, 0, bottom, write) if write else []
-    for number, (label, mark, interval, reference) in enumerate(bars):
+    for number, (label, mark, interval, reference, whole) in enumerate(bars):
         y, (start, end) = ROW * (number + 0.5), sorted((x(0), x(mark.value)))
         shapes = [
             c.box(0, y - ROW / 2, width, ROW, "transparent"),
             c.text(0, y, label, room=left - 12),
-            c.box(start, y - 8, max(1, end - start), 16, mark.colour, rx=2),
+            c.box(x(0), y - 8, x(whole) - x(0), 16, c.RULE, rx=2),
+            c.box(start, y - 8, max(2 * bool(mark.value), end - start), 16, mark.colour, rx=2),
             c.text(width, y, mark.text, "end", fill=c.MUTED),
         ]
         if interval and interval[0] < interval[1]:
@@ -90,4 +93,4 @@ def histogram(
 
 
 def _label_room(labels: Sequence[str], width: int) -> float:
-    return min(0.42 * width, max(map(c.text_width, labels), default=0) + 20)
+    return min(0.5 * width, max(map(c.text_width, labels), default=0) + 20)

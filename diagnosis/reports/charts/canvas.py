@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 HALF, FULL = 520, 1080
 """The widths of a chart that shares a row, and of one that has it alone."""
 FONT_SIZE = 13
-INK, MUTED, RULE, PAPER = "#212529", "#555e69", "#e4e7ec", "#ffffff"
+INK, MUTED, RULE, TRACK, PAPER = "#212529", "#555e69", "#e4e7ec", "#f3f5f7", "#ffffff"
 ACCENT, WARM, NEUTRAL = "#2f6db3", "#d9731a", "#a9b1bc"
 LABEL_COLOURS = {"aligned": "#1d7a68", "expanded": "#e6b84f", "divergent": "#b23a48", "unlabelled": NEUTRAL}
 

@@ -27,7 +27,7 @@ def facing_graphs(rows: Sequence[Row]) -> SafeString:
     sides = [_Side([row.should_know for row in rows], 1), _Side([row.really_know for row in rows], -1)]
     height = max(len(rows), *(len(side.concepts) for side in sides)) * ROW
     parts = [
-        c.text(0, 8, "SHOULD-KNOWs: what people expect", font_weight=600),
+        c.text(0, 8, "SHOULD-KNOWs: what is expected", font_weight=600),
         c.text(c.FULL, 8, "REALLY-KNOWs: what the model says", "end", font_weight=600),
     ]
     for number, row in enumerate(rows):

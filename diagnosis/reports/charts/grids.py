@@ -1,6 +1,7 @@
 """Charts of cells."""
 
 from collections.abc import Mapping, Sequence
+from math import log1p
 
 from django.utils.safestring import SafeString
 
@@ -55,7 +56,7 @@ def threshold_maps(maps: Mapping[str, Cells], *, steps: int, chosen: tuple[float
 
 
 def joint_plot(cells: Cells, margins: tuple[Sequence[Mark], Sequence[Mark]], *, across: str, down: str) -> SafeString:
-    """Bins centred from -1 to 1, as discs with an area for their count, and each axis's histogram beside it."""
+    """Bins centred from -1 to 1, as discs that grow with the logarithm of their count, with histograms beside."""
     bins, side, depth = len(margins[0]), 360, 44
     edge, cell = bins / (bins - 1), side / bins
     x, y = Scale(-edge, edge, 64, 64 + side), Scale(-edge, edge, depth + 6 + side, depth + 6)
@@ -68,7 +69,9 @@ def joint_plot(cells: Cells, margins: tuple[Sequence[Mark], Sequence[Mark]], *, 
     most = max(mark.value for mark in cells.values())
     for (column, row), mark in cells.items():
         centre = {"cx": x.start + cell * (column + 0.5), "cy": y.start - cell * (row + 0.5)}
-        disc = c.element("circle", r=max(2.5, 11 * (mark.value / most) ** 0.5), fill=mark.colour, opacity=0.8, **centre)
+        disc = c.element(
+            "circle", r=2 + 7 * log1p(mark.value) / log1p(max(most, 8)), fill=mark.colour, opacity=0.8, **centre
+        )
         parts.append(c.marked(mark, disc, dense=True))
     unit = depth / max(mark.value for marks in margins for mark in marks)
     for number, (above, beside) in enumerate(zip(*margins, strict=True)):

@@ -173,7 +173,7 @@ def dependence(frame: Frame, link: Link) -> Exhibit:
             for title, each in found.items()
             if each["value"] is not None
         ],
-        empty=f"There is no correlation or mutual information. {next(iter(found.values())).get('reason')}",
+        empty=f"Correlation and mutual information cannot be given. {next(iter(found.values())).get('reason')}",
         remark=f"Over {counted(int((~np.isnan(frame.score + frame.similarity)).sum()), 'sample')}."
         + (mixed if len(frame.measures) > 1 else ""),
     )

@@ -13,7 +13,7 @@ from diagnosis.reports.frames import EFFECT_BINS, Frame, Link, effect_bins, tell
 from diagnosis.reports.patterns import PATTERNS, SAME
 from diagnosis.reports.wording import counted, decimal, percent
 
-MOST_CONCEPTS = 10
+MOST_CONCEPTS, CHARTED_CONCEPTS = 30, 10
 VERDICTS = {
     "expected": ("expected", "in the SHOULD-KNOWs, used", LABEL_COLOURS["aligned"]),
     "ignored": ("ignored", "in the SHOULD-KNOWs, not used", LABEL_COLOURS["expanded"]),
@@ -37,7 +37,8 @@ def most_often(frame: Frame, use: str) -> list[Ranked]:
     """Concepts by the samples with this use of them, out of those whose experiment could tell."""
     words = frame.facts.words
     found, tested = (_samples_by_word(frame, frame.uses[each]) for each in (use, "known"))
-    codes = sorted(np.flatnonzero(found).tolist(), key=lambda code: (-found[code], tested[code], words[code]))
+    least = max(1, np.sort(found)[-MOST_CONCEPTS:][0])
+    codes = sorted(np.flatnonzero(found >= least).tolist(), key=lambda code: (-found[code], tested[code], words[code]))
     return [Ranked(words[code], int(found[code]), int(tested[code])) for code in codes[:MOST_CONCEPTS]]
 
 
@@ -87,7 +88,7 @@ def uses(frame: Frame, link: Link) -> dict[str, Exhibit]:
         "ignored": (
             LABEL_COLOURS["expanded"],
             "SHOULD-KNOW concepts it ignores",
-            f"People hold the concept relevant, yet hiding it made no difference, {tested}.",
+            f"A SHOULD-KNOW names the concept, yet the answer did not rest on it, {tested}.",
             "No SHOULD-KNOW concept was found to be ignored.",
         ),
     }
@@ -118,7 +119,7 @@ def patterns(frame: Frame, link: Link) -> Exhibit:
         samples, times = tally.get(pattern, (0, 0))
         address, colour = link(pattern=pattern), LABEL_COLOURS["aligned"] if pattern == SAME else ACCENT
         tip = f"{counted(times, 'REALLY-KNOW')} in {counted(samples, 'sample')}"
-        bars.append(Bar(title, Mark(samples, tip, address, colour, f"{samples:,} of {total:,}")))
+        bars.append(Bar(title, Mark(samples, tip, address, colour, f"{samples:,} of {total:,}"), whole=total))
         rows.append([Cell(title), count_cell(samples, address), share_cell(samples / total), count_cell(times)])
     describing, compared = frame.tally(Kind.DESCRIBING), ~np.isnan(frame.similarity)
     said, wanted = (
@@ -134,7 +135,7 @@ def spread(frame: Frame, link: Link) -> Exhibit:
     exhibit = Exhibit(
         "effects",
         "The spread of effects",
-        "Concepts by their effect. At +1 the answer always falls when the concept is hidden; at 0 hiding it changes "
+        "Concepts by their effect. At +1 the answer always changes when the concept is hidden; at 0 hiding it changes "
         "nothing; below 0 the concept works against the answer.",
         ("Effect near", "Concepts"),
         empty=why_no_effects(frame),
@@ -166,7 +167,7 @@ def verdicts(frame: Frame, link: Link) -> Exhibit:
     exhibit = Exhibit(
         "verdicts",
         "Audit: expected and used",
-        "Every tested concept, by whether people expect it and whether the answer rests on it.",
+        "Every tested concept, by whether a SHOULD-KNOW names it and whether the answer rests on it.",
         ("Verdict", "Meaning", "Concepts"),
         empty=why_no_effects(frame),
     )
@@ -179,9 +180,9 @@ def verdicts(frame: Frame, link: Link) -> Exhibit:
     ]
     exhibit.rows = [[Cell(name), Cell(meaning), count_cell(mark.value, mark.link)] for name, meaning, mark in found]
     exhibit.chart, exhibit.open_table = lying_bars([Bar(name, mark) for name, _, mark in found]), True
-    faithful, idle, used = (int(frame.uses[use].sum()) for use in ("faithful", "idle", "used"))
+    faithful, stated, used = (int(frame.uses[use].sum()) for use in ("faithful", "stated", "used"))
     exhibit.remark = (
-        f"Faithfulness: it uses {faithful:,} of the {faithful + idle:,} concepts that it states, and states "
+        f"Faithfulness: it uses {faithful:,} of the {stated:,} concepts that it states, and states "
         f"{faithful:,} of the {used:,} that it uses."
     )
     if undecided := len(frame.regions) - sum(mark.value for *_, mark in found):
@@ -208,6 +209,10 @@ def _ranking(exhibit: Exhibit, ranked: list[Ranked], link: Link, colour: str) ->
         [Cell(each.concept), count_cell(each.samples, mark.link), count_cell(each.out_of)] for each, mark in both
     ]
     if ranked:
-        bars = [Bar(each.concept, mark._replace(text=f"{each.samples:,} of {each.out_of:,}")) for each, mark in both]
-        exhibit.chart = lying_bars(bars, span=(0, max(3, ranked[0].samples)))
+        exhibit.chart = lying_bars(
+            [
+                Bar(each.concept, mark._replace(text=f"{each.samples:,} of {each.out_of:,}"), whole=each.out_of)
+                for each, mark in both[:CHARTED_CONCEPTS]
+            ]
+        )
     return exhibit

@@ -4,11 +4,11 @@ import numpy as np
 
 from diagnosis.reports.charts.bars import Bar, histogram, lying_bars
 from diagnosis.reports.charts.canvas import ACCENT, NEUTRAL, WARM, Mark, plain
-from diagnosis.reports.exhibits import Cell, Exhibit, count_cell, share_cell
-from diagnosis.reports.facts import NOT_FOUND, Kind
+from diagnosis.reports.exhibits import MISSING, Cell, Exhibit, count_cell, share_cell
+from diagnosis.reports.facts import NO_THING, NOT_FOUND, Kind
 from diagnosis.reports.findings.concepts import why_no_effects
 from diagnosis.reports.frames import Frame, Link
-from diagnosis.reports.wording import NONE, ROUTES, counted, listed, percent
+from diagnosis.reports.wording import ROUTES, counted, listed, percent
 from diagnosis.runs.models import UNREADABLE
 
 MOST_COUNTED = 20
@@ -22,7 +22,7 @@ def count_cells(counts: np.ndarray) -> list[Cell]:
     some = counts[counts > 0]
     quartiles = [Cell(plain(each), each) for each in np.percentile(some, [50, 25, 75]).tolist()] if len(some) else []
     share = share_cell(len(some) / len(counts) if len(counts) else None)
-    return [count_cell(len(some)), share, count_cell(int(some.sum())), *(quartiles or [Cell(NONE)] * 3)]
+    return [count_cell(len(some)), share, count_cell(int(some.sum())), *(quartiles or [MISSING] * 3)]
 
 
 def really_knows(frame: Frame, link: Link) -> Exhibit:
@@ -60,7 +60,7 @@ def routes(frame: Frame, link: Link) -> Exhibit:
     for route in dict.fromkeys(name for name in (*ROUTES, *tally) if name in tally):
         (samples, times), title, address = tally[route], ROUTES.get(route, route), link(route=route)
         tip = f"{counted(times, 'concept')} in {counted(samples, 'sample')}"
-        colour = WARM if route == NOT_FOUND else ACCENT
+        colour = {NOT_FOUND: WARM, NO_THING: NEUTRAL}.get(route, ACCENT)
         bars.append(Bar(title, Mark(times, tip, address, colour, f"{times:,} ({percent(times / total)})")))
         rows.append([Cell(title), count_cell(times), share_cell(times / total), count_cell(samples, address)])
     no_boxes = frame.run.options.recorded and not frame.run.options.labels_only
@@ -68,7 +68,7 @@ def routes(frame: Frame, link: Link) -> Exhibit:
         "routes",
         "How concepts were located",
         "A concept takes the box of the SHOULD-KNOW with its label; else the detector's; else that of the nearest "
-        "SHOULD-KNOW in meaning. One that is not found, such as “white”, cannot be hidden.",
+        "SHOULD-KNOW in meaning. What is not found, or is not a thing (“white”), cannot be hidden.",
         ("Route", "Concepts", "Share", "Samples"),
         rows,
         lying_bars(bars) if bars else "",
@@ -98,7 +98,7 @@ def gaps(frame: Frame, link: Link) -> Exhibit:
         ),
         (
             "Doubtful effects",
-            "The answer also fell when an area with no concept was hidden.",
+            "The answer also changed when an area with no concept was hidden.",
             (frame.fragile == 1).sum(),
             link(finding="fragile"),
         ),

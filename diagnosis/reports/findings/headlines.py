@@ -52,7 +52,7 @@ def _behaviour(frame: Frame, link: Link) -> Iterator[Headline]:
     labels = [label for label, count in zip(BEHAVIOURS, counts, strict=True) if count == most]
     if len(labels) > 1:
         yield Headline(
-            f"It is as often {' as '.join(labels)}:", f"{most:,} of {counted(total, 'labelled sample')} each."
+            f"The model is as often {' as '.join(labels)}:", f"{most:,} of {counted(total, 'labelled sample')} each."
         )
         return
     found, chance = intervals.share(most, total), chance_shares(frame.run)
@@ -61,11 +61,11 @@ def _behaviour(frame: Frame, link: Link) -> Iterator[Headline]:
     if chance:
         detail += f" Chance would give {percent(chance[BEHAVIOURS.index(labels[0])])}."
     lead = {
-        "aligned": "its reasons are those that people expect",
-        "expanded": "its reasons are near those that people expect, or go beyond them",
-        "divergent": "its reasons are not those that people expect",
+        "aligned": "its reasons are the expected ones",
+        "expanded": "its reasons are near the expected ones, or go beyond them",
+        "divergent": "its reasons are not the expected ones",
     }
-    yield Headline(f"It is most often {labels[0]}: {lead[labels[0]]}.", detail, link(behaviour=labels[0]))
+    yield Headline(f"The model is most often {labels[0]}: {lead[labels[0]]}.", detail, link(behaviour=labels[0]))
 
 
 def _reasons(frame: Frame, link: Link) -> Iterator[Headline]:
@@ -96,10 +96,10 @@ def _dependence(frame: Frame, link: Link) -> Iterator[Headline]:
 
 
 def _concepts(frame: Frame, link: Link) -> Iterator[Headline]:
-    faithful, idle = (int(frame.uses[use].sum()) for use in ("faithful", "idle"))
-    if faithful + idle:
-        lead = f"It uses {percent(faithful / (faithful + idle))} of the concepts that it gives as reasons."
-        detail = f"Hiding made no difference for {idle:,} of the {faithful + idle:,} that could be tested."
+    faithful, idle, stated = (int(frame.uses[use].sum()) for use in ("faithful", "idle", "stated"))
+    if stated:
+        lead = f"It uses {percent(faithful / stated)} of the concepts that it gives as reasons."
+        detail = f"Hiding made no difference for {idle:,} of the {stated:,} that could be tested."
         yield Headline(lead, detail, link(use="idle") if idle else "")
     if ranked := most_often(frame, "used"):
         unexpected = most_often(frame, "unexpected")
@@ -107,13 +107,14 @@ def _concepts(frame: Frame, link: Link) -> Iterator[Headline]:
         yield Headline(f"It leans on {_names(ranked)}.", detail, link(use="used"))
     if ranked := most_missed(frame):
         missed, wanted = (sum(times for _, times in frame.tally(kind).values()) for kind in (Kind.MISSED, Kind.WANTED))
-        lead = f"Its reasons leave out {percent(missed / wanted)} of the SHOULD-KNOW concepts,"
-        yield Headline(lead, f"among them {_names(ranked)}.", link(missed=ranked[0].concept))
+        lead = f"Its reasons leave out {percent(missed / wanted)} of the SHOULD-KNOW concepts:"
+        yield Headline(lead, f"{_names(ranked)}.", link(finding="missing"))
 
 
 def _cautions(frame: Frame, link: Link) -> Iterator[Headline]:
     if count := int((frame.fragile == 1).sum()):
-        lead = f"{count:,} of {counted(int((frame.fragile >= 0).sum()), 'answer')} fell when an empty area was hidden."
+        checked = counted(int((frame.fragile >= 0).sum()), "answer")
+        lead = f"{count:,} of {checked} changed when an area with no concept was hidden."
         yield Headline(lead, "Read their effects with care.", link(finding="fragile"))
     if count := int(frame.failed.sum()):
         yield Headline(f"{counted(count, 'sample')} failed.", "", link(finding="failed"))
@@ -127,7 +128,8 @@ def _names(ranked: Sequence[Ranked]) -> str:
         return listed([f"“{each.concept}”" for each in ranked[:3]] + ["others"] * (len(ranked) > 3))
     first, *rest = [each for each in ranked[:3] if each.samples > 1]
     others = [f"“{each.concept}” ({each.samples:,})" for each in rest]
-    return listed([f"“{first.concept}” ({counted(first.samples, 'sample')})", *others])
+    more = ["others"] * (len(ranked) > 1 + len(rest))
+    return listed([f"“{first.concept}” ({counted(first.samples, 'sample')})", *others, *more])
 
 
 def _be(count: int) -> str:

@@ -9,7 +9,7 @@ def sections(frame: Frame, link: Link) -> dict[str, list[Exhibit]]:
     """Of several exhibits that are empty for one reason, the first speaks for all."""
     uses = concepts.uses(frame, link)
     audit = [concepts.verdicts(frame, link), uses["ignored"]] if frame.run.options.audit else []
-    makers = (behaviour.shares, behaviour.similarities, behaviour.by_category, behaviour.scores, behaviour.dependence)
+    makers = (behaviour.shares, behaviour.similarities, behaviour.scores, behaviour.dependence, behaviour.by_category)
     found = {
         "How it behaves": [make(frame, link) for make in (*makers, concepts.patterns)],
         "What it leans on": [

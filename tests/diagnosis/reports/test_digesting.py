@@ -61,9 +61,8 @@ def test_digests_follow_retries_new_should_knows_and_refreshed_effects(monkeypat
     assert [len(each["unexpected"]) for each in stages] == [2, 2, 2, 1]
 
 
-def test_new_thresholds_and_repeated_views_digest_nothing_again(monkeypatch):
+def test_workers_digest_so_that_no_page_has_to_even_under_new_thresholds(monkeypatch):
     run = diagnose(planted_sample().dataset, PlantedModel(says=["cup near table"]), labels_only=True)
-    findings(run)
     monkeypatch.setattr(digesting, "facts_of", lambda *arguments: pytest.fail("Digested again."))
 
     relabel_run(run, thresholds=Thresholds(aligned=0.5))

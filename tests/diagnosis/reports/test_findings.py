@@ -90,6 +90,19 @@ def test_an_open_answer_is_neither_right_nor_wrong_and_has_a_map_of_its_nouns(as
     assert saved(as_researcher, run.get_absolute_url(), "scores")[0][:3] == ["BERTScore", "aligned", "1"]
 
 
+def test_an_effect_that_the_placebo_shares_is_not_called_nothing(as_researcher):
+    class Touchy(PlantedModel):
+        def reply_to(self, request):
+            untouched = request.picture.draw().tobytes() == scene().tobytes()
+            self.answers = lambda seen: "A cup." if untouched else "A shadow."
+            return super().reply_to(request)
+
+    run = diagnose(planted_sample(kind="open", answers=["A cup"]).dataset, Touchy())
+
+    assert "discounted: a placebo does the same" in as_researcher.get(run.results.get().get_absolute_url()).text
+    assert (len(listed(as_researcher, run, "finding=fragile")), listed(as_researcher, run, "use=idle")) == (1, [])
+
+
 def test_the_detectors_thresholds_are_swept_from_stored_detections(as_researcher, monkeypatch):
     boxes = [("vase", (0, 100, 50, 150), 0.9), ("vase", (20, 100, 70, 150), 0.8), ("clock", BOXES["clock"], 0.42)]
     monkeypatch.setattr(Helpers, "detect", lambda *arguments: [Detection(*each) for each in boxes])

@@ -197,7 +197,7 @@ def test_two_runs_are_compared_once_their_thresholds_agree(page, admin):
     before, after = np.array([[3, 0, 3, 3, 3, 2, 3, 1], [2, 3, 3, 3, 3, 2, 3, 3]]) / 3
     figures = (after.mean() - before.mean(), *stats.ttest_rel(after, before).confidence_interval())
     similarity = next(row for row in table(page, "differences") if row[0] == "Similarity")
-    assert similarity[1:] == ["8", "0.75", "0.92", *(f"{each:+.2f}".replace("-", "−") for each in figures)]
+    assert similarity[1:] == ["8", "0.75", "0.92", *(f"{each:+.3f}".replace("-", "−") for each in figures)]
     assert table(page, "effects") == [
         ["0.0", "0.0", "11"],
         ["0.0", "1.0", "2"],
