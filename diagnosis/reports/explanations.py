@@ -119,7 +119,7 @@ class Explanation:
     @cached_property
     def effects(self) -> Exhibit:
         measured = [(part, part.effect) for part in self.ranked_parts if part.effect]
-        routes = {each["concept"]: each["route"] for each in self.result.concepts}
+        routes = {each["concept"]: ROUTES.get(each["route"], each["route"]) for each in self.result.concepts}
         table = {
             "Concept": [Cell(part.name) for part, _ in measured],
             "Effect": [decimal_cell(each.effect, signed=True) for _, each in measured],
@@ -129,7 +129,7 @@ class Explanation:
             "Use": [_use(each, bool(self.result.fragile)) for _, each in measured],
             "Named by": [Cell(_named_by(each)) for _, each in measured],
             "Verdict": [Cell(each.verdict or NONE, tag=each.verdict) for _, each in measured],
-            "Located by": [Cell(ROUTES.get(route := routes.get(each.concept), route or NONE)) for _, each in measured],
+            "Located by": [Cell(routes.get(each.concept) or NONE) for _, each in measured],
         }
         if exact := all(each.low == each.high for _, each in measured):
             del table["95% low"], table["95% high"]

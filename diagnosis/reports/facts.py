@@ -86,10 +86,10 @@ def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
         ]
         seen = set()
         for each in effects[result.pk]:
-            word = words.setdefault(label_key(each.concept) or each.concept, len(words))
+            code = words.setdefault(label_key(each.concept) or each.concept, len(words))
             flags = (each.factor not in seen, each.stated, each.expected, each.mostly_covered, is_discounted(each))
             used = UNKNOWN if each.used is None else each.used
-            found["effects"].append((row, word, each.factor, each.effect, used, *flags))
+            found["effects"].append((row, code, each.factor, each.effect, used, *flags))
             seen.add(each.factor)
         found["detections"] += [(row, *each) for each in _detections(run, result)]
     return Facts(list(words), *(np.array(found[name], dtype) for name, dtype in TYPES.items()))
@@ -136,7 +136,7 @@ def _effects(results: Sequence[Result]) -> Mapping[int, list[Any]]:
     fields = ("result_id", "concept", "factor", "effect", "used", "stated", "expected", "mostly_covered", "nouns")
     effects = defaultdict(list)
     for row in rows.values_list(*fields, named=True):
-        effects[row.result_id].append(row)  # type: ignore[attr-defined]
+        effects[row.result_id].append(row)
     return effects
 
 

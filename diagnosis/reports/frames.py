@@ -150,9 +150,7 @@ class Frame:
         if kind not in self._tallies:
             marks = self._marks[kind]
             samples, times = (np.bincount(marks["word"], each).astype(int).tolist() for each in (None, marks["count"]))
-            found = sorted(
-                (-count, *rest) for count, *rest in zip(samples, self.facts.words, times, strict=False) if count
-            )
+            found = sorted((-count, self.facts.words[code], times[code]) for code, count in enumerate(samples) if count)
             self._tallies[kind] = {word: (-count, often) for count, word, often in found}
         return self._tallies[kind]
 

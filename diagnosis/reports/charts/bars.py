@@ -31,7 +31,8 @@ def lying_bars(
     """`write` words the axis; without it there is none."""
     left = _label_room([bar.label for bar in bars], width)
     right = width - max(c.text_width(bar.mark.text) for bar in bars) - 22
-    x = Scale(*(span or (0, max(2, *(max(bar.mark.value, bar.whole) for bar in bars)))), left, right)
+    least, most = span or (0, max(2, *(max(bar.mark.value, bar.whole) for bar in bars)))
+    x = Scale(least, most, left, right)
     bottom = ROW * len(bars)
     parts = c.x_axis(x, 0, bottom, write) if write else []
     for number, (label, mark, interval, reference, whole) in enumerate(bars):
@@ -44,7 +45,7 @@ def lying_bars(
             c.text(width, y, mark.text, "end", fill=c.MUTED),
         ]
         if interval and interval[0] < interval[1]:
-            low, high = map(x, interval)
+            low, high = x(interval[0]), x(interval[1])
             whisker = f"M{low:.1f} {y - 4}v8m0 -4H{high:.1f}m0 -4v8"
             shapes.append(c.element("path", d=whisker, stroke=c.INK, fill="none"))
         if reference is not None:

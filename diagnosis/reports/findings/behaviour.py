@@ -30,10 +30,11 @@ def why_no_labels(frame: Frame) -> str:
     return "No sample has both SHOULD-KNOWs and REALLY-KNOWs."
 
 
-def chance_shares(run: Run) -> list[float] | None:
+def chance_shares(run: Run) -> dict[str, float]:
+    """Empty until the run has its statistics."""
     chance = Preview.by_chance(run)
     counts = chance.counts(run.thresholds.divergent, run.thresholds.aligned)
-    return [count / chance.total for count in counts] if chance.total else None
+    return {label: count / chance.total for label, count in zip(BEHAVIOURS, counts, strict=True) if chance.total}
 
 
 def label_marks(counts: Sequence[int], link: Link, **filters: Any) -> list[Mark]:
@@ -60,7 +61,8 @@ def shares(frame: Frame, link: Link) -> Exhibit:
     if not sum(counts):
         return exhibit
     bars, rows, chance = [], [], chance_shares(frame.run)
-    for mark, label, by_chance in zip(label_marks(counts, link), BEHAVIOURS, chance or [None] * 3, strict=True):
+    for mark, label in zip(label_marks(counts, link), BEHAVIOURS, strict=True):
+        by_chance = chance.get(label)
         found = intervals.share(mark.value, sum(counts))
         bars.append(Bar(label, mark._replace(value=found.value, text=percent(found.value)), found.interval, by_chance))
         rows.append([Cell(label), count_cell(mark.value, mark.link), *estimate_cells(found), share_cell(by_chance)])

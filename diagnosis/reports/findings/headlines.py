@@ -59,7 +59,7 @@ def _behaviour(frame: Frame, link: Link) -> Iterator[Headline]:
     detail = f"{most:,} of {counted(total, 'labelled sample')}, or {percent(found.value)} "
     detail += f"(95% interval {percent(found.low)} to {percent(found.high)})."
     if chance:
-        detail += f" Chance would give {percent(chance[BEHAVIOURS.index(labels[0])])}."
+        detail += f" Chance would give {percent(chance[labels[0]])}."
     lead = {
         "aligned": "its reasons are the expected ones",
         "expanded": "its reasons are near the expected ones, or go beyond them",

@@ -28,8 +28,10 @@ MOST_CHOICES = 300
 
 def overview_page(request: HttpRequest) -> HttpResponse:
     try:
-        field = forms.ModelMultipleChoiceField(visible_runs().defer("statistics"), required=False)
-        chosen = [run.pk for run in read_query(request.GET, {"run": field})["run"]]
+        field = forms.TypedMultipleChoiceField(
+            choices=visible_runs().values_list("pk", "pk"), coerce=int, required=False
+        )
+        chosen = read_query(request.GET, {"run": field})["run"]
         if len(chosen) > MOST_RUNS:
             raise ValueError(f"Choose at most {MOST_RUNS} runs.")
     except ValueError as error:

@@ -3,7 +3,8 @@
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeMenus();
   const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
+  const scrolling = event.target.matches(".chart, .table-frame") && event.target.scrollWidth > event.target.clientWidth;
+  if (typing || scrolling || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((each) =>
     each.getAttribute("aria-keyshortcuts").toLowerCase().split(" ").includes(event.key.toLowerCase()),
   );

@@ -193,7 +193,7 @@ def test_bad_requests_get_a_reason_and_change_nothing(as_researcher, as_admin, a
         f"{base}thresholds/?divergent=0.9": "no higher than the aligned",
         f"/runs/compare/{run.pk}/{run.pk}/": "two different runs",
         f"/runs/compare/{run.pk}/{other.pk}/": "share no sample",
-        "/runs/overview/?run=0": "not one of the available choices",
+        f"/runs/overview/?run={10**30}": "not one of the available choices",
     }
     for address, words in refusals.items():
         response = as_researcher.get(address)
@@ -225,7 +225,7 @@ def test_the_compare_command_prints_the_comparison_and_names_what_differs(capsys
     printed = capsys.readouterr().out
     assert f"protocol: default in run {first.pk}; published in run {second.pk}" in printed
     assert f"diavlo relabel {second.pk} --divergent 0.35 --aligned 0.75 --contradiction 0.9" in printed
-    assert re.search(r"\nDivergent +8 +0\.25 +0\.00 +−0\.25 ", printed)
+    assert re.search(r"\nDivergent +8 +0\.25 +0\.00 +−0\.250 ", printed)
     assert re.search(r"\ndivergent +2 +0 +0 +0\n", printed)
     with pytest.raises(CommandError, match="two different runs"):
         call_command("compare", first.pk, first.pk)
