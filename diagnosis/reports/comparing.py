@@ -202,6 +202,9 @@ class Pairing:
             (f"Effect in run {self.runs[0].pk}", f"Effect in run {self.runs[1].pk}", "Concepts"),
             empty="No concept was tested in both runs. Two audits would share all the SHOULD-KNOW concepts.",
         )
+        for run in self.runs:
+            if run.options.labels_only:
+                exhibit.empty = f"{run} was for labels only, so it has no effects."
         if not len(first):
             return exhibit
         table = np.zeros((len(EFFECT_BINS),) * 2, int)

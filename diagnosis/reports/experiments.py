@@ -44,7 +44,11 @@ class Part:
 
     @property
     def caption(self) -> str:
-        return f"{self.names[0]} {decimal(self.strength, signed=True)}" if self.effect else self.names[0]
+        return (
+            f"{self.names[0]} {decimal(self.strength, signed=True)}"
+            if self.effect and self.effect.used
+            else self.names[0]
+        )
 
     @property
     def colour(self) -> str:
@@ -52,7 +56,7 @@ class Part:
 
     @property
     def opacity(self) -> str:
-        return f"{0.7 * min(1, abs(self.strength)) ** 0.6:.2f}"
+        return f"{0.7 * min(1, abs(self.strength)) ** 0.75:.2f}"
 
 
 class Trial(NamedTuple):
@@ -162,7 +166,7 @@ class Experiment:
         """In the corner of each part's first box, or below the labels that are already there."""
         size, taken = self.label_size, list[tuple[float, float, float]]()
         for part in sorted(parts, key=lambda part: part.boxes[0][1]):
-            width = size * (0.58 * len(part.caption) + 0.6)
+            width = size * (0.66 * len(part.caption) + 0.6)
             x = max(0, min(part.boxes[0][0], self.image.width - width))
             y = min(part.boxes[0][1], self.image.height - 1.5 * size)
             while any(x < right and left < x + width and abs(y - top) < 1.2 * size for left, right, top in taken):

@@ -114,7 +114,7 @@ class Explanation:
                 ]
                 for pair in self.pairs
             ]
-        return exhibit
+        return exhibit if any(row[-1].text for row in exhibit.rows) else exhibit.only(*exhibit.columns[:-1])
 
     @cached_property
     def effects(self) -> Exhibit:
@@ -137,6 +137,7 @@ class Explanation:
         outcome = "the answer's nouns are kept" if self.experiment.nouns else "the model gives this answer"
         remarks = [
             exact and self.result.estimator == "exact" and "Every combination was tried, so the effects are exact.",
+            "On probability" in table and "The effect on the answer's probability shows reliance where it never flips.",
             self.experiment.unlocated and f"Not located, and so never hidden: {', '.join(self.experiment.unlocated)}.",
         ]
         return Exhibit(
@@ -161,6 +162,10 @@ class Explanation:
     @property
     def ranked_parts(self) -> list[Part]:
         return sorted(self.experiment.parts, key=lambda part: -abs(part.strength))
+
+    @property
+    def used_parts(self) -> list[Part]:
+        return [part for part in self.ranked_parts if part.effect and part.effect.used]
 
     @cached_property
     def noun_map(self) -> Exhibit | None:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from annotation.graphs.models import ShouldKnow
-from annotation.graphs.triplets import Triplet, stored_triplet
+from annotation.graphs.triplets import Triplet, box_iou, stored_triplet
 from annotation.proposing.phrases import label_key
-from diagnosis.inference.locating import DETECTOR, NEAREST, detected_boxes, should_know_boxes
+from diagnosis.inference.locating import DETECTOR, NEAREST, SAME_INSTANCE_IOU, detected_boxes, should_know_boxes
 from diagnosis.method.audit import USED_NOUN_EFFECT
 from diagnosis.method.statements import Statement
 from diagnosis.reports.patterns import describes, head, is_thing, patterns_of
 from diagnosis.runs.models import Effect, Result, Run
 
-FORMAT = 2
+FORMAT = 3
 """Raise it with any change to what the arrays hold, and stored ones are made again."""
 OVERLAPS = tuple(number / 10 for number in range(1, 11))
 NOT_FOUND, NO_THING = "not found", "no thing"
@@ -144,12 +144,12 @@ def _marks(result: Result, triplets: Sequence[Triplet], effects: Sequence[Any]) 
     said, wanted = result.statements, list(map(statement_of, triplets))
     if said and wanted:
         named = {name for each in said for name in (each.subject, each.object)}
-        # "Bike" names the motorcycle if it was given the motorcycle's box, or shares its region.
-        named |= {each["nearest"] for each in result.concepts if each.get("nearest") and each["concept"] in named}
+        # "Bike" names the motorcycle if it was located on it.
         heads = set(map(head, named | {each.concept for each in effects if each.stated}))
-        for concept in should_know_boxes(triplets):
+        shown = [box for each in result.concepts if each["concept"] in named for box in each["boxes"]]
+        for concept, boxes in should_know_boxes(triplets).items():
             yield Kind.WANTED, label_key(concept) or concept
-            if head(concept) not in heads:
+            if head(concept) not in heads and all(box_iou(a, b) < SAME_INSTANCE_IOU for a in boxes for b in shown):
                 yield Kind.MISSED, label_key(concept) or concept
         yield from ((Kind.PATTERN, pattern) for pattern in patterns_of(said, wanted) if pattern)
         for side, statements in (("really-know", said), ("should-know", wanted)):

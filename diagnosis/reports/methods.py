@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation.graphs.models import ShouldKnow
 from diagnosis.inference.protocols import MAX_NEW_TOKENS
 from diagnosis.method import designs
 from diagnosis.method.audit import USED_NOUN_EFFECT
@@ -13,7 +14,15 @@ from diagnosis.reports.exhibits import Cell, Exhibit
 from diagnosis.reports.frames import RIGHT_FROM, Frame
 from diagnosis.reports.wording import counted, listed
 from diagnosis.runs.models import Run
-from diagnosis.runs.summary import provenance_of
+from diagnosis.runs.summary import provenance_of, tally
+
+_ORIGINS: dict[str, str] = {
+    ShouldKnow.Origin.IMPORTED: "came with an import",
+    ShouldKnow.Origin.MODEL: "came from a model",
+    ShouldKnow.Origin.VERIFIED: "came from candidates that participants verified",
+    ShouldKnow.Origin.EXPANDED: "came from participants",
+    ShouldKnow.Origin.REVIEWER: "came from a reviewer",
+}
 
 
 def method_paragraphs(frame: Frame) -> list[str]:
@@ -48,16 +57,17 @@ def _answers(frame: Frame) -> Iterator[str]:
         *filter(None, details),
         *["served by an endpoint, which does not tell its revision"] * bool(options.endpoint),
     ]
+    version = run.environment.get("libraries", {}).get("diavlo", "")
     model = f"{run.model} ({', '.join(details)})" if details else run.model
     yield (
         f"We diagnosed {model} on {counted(frame.size, 'sample')} "
-        f"of {run.dataset} with DiaVLo {run.environment.get('libraries', {}).get('diavlo', '')}, under its "
+        f"of the dataset “{run.dataset}” with DiaVLo {version}, under its "
         f"{options.protocol} protocol and {options.profile} profile, with seed {options.seed}."
     )
     if options.recorded:
         yield "The model's replies were collected elsewhere, and imported."
     else:
-        size = f"at most {options.image_size} pixels a side" if options.image_size else "the model's own resolution"
+        size = f"up to {options.image_size} pixels a side" if options.image_size else "the model's own resolution"
         yield f"Images were given at {size}, and decoding was greedy, for up to {MAX_NEW_TOKENS} new tokens."
         yield (
             "In one conversation the model answered, gave a rationale, and wrote that as triplets (REALLY-KNOWs); "
@@ -86,6 +96,9 @@ def _labels(frame: Frame) -> Iterator[str]:
         f"SHOULD-KNOWs, by the cosine of their {_helper(run, 'similarity')} embeddings. A sample's similarity is "
         f"the mean over its matched pairs{', with 0 for each unmatched REALLY-KNOW' if published else ''}."
     )
+    rows = ShouldKnow.objects.at(run.should_know_version).filter(sample__results__run=run)
+    origins = [f"{count:,} {_ORIGINS.get(origin, origin)}" for origin, count in tally(rows, "origin").items()]
+    yield f"Of the SHOULD-KNOWs, {listed(origins)}." if origins else ""
     judge = _helper(run, "contradiction") or run.profile.contradiction
     conditions = (
         " if it has no more REALLY-KNOWs than SHOULD-KNOWs and no matched pair is reversed or contradicts both ways "

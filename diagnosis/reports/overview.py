@@ -64,7 +64,11 @@ class Overview:
                 for dataset, own in sizes.items()
                 if len(own) > 1
             ),
-            *(f"{run} is {run.queued_job.status}." for run in self.runs if run.queued_job.status != Job.Status.DONE),
+            *(
+                f"{run} is {run.queued_job.status}, so its figures are partial."
+                for run in self.runs
+                if run.queued_job.status != Job.Status.DONE
+            ),
         ]
 
     def exhibits(self, links: dict[int, Link]) -> list[Exhibit]:

@@ -80,7 +80,7 @@ def histogram(
     """The columns share the span equally, and each one's marks stand on one another."""
     top, bottom = 26 if key else 10, 200
     x = Scale(*span, 56, c.HALF - 12)
-    y = Scale(0, max(1, *(sum(mark.value for mark in marks) for marks in columns)), bottom, top)
+    y = Scale(0, max(3, *(sum(mark.value for mark in marks) for marks in columns)), bottom, top)
     parts = [*c.y_axis(y, x, y.ticks(whole=True), c.plain), *c.x_axis(x, bottom, bottom, c.plain, title)]
     parts += c.legend(x.start, 8, (key or {}).items())
     width = (x.end - x.start) / len(columns)

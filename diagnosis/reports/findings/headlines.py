@@ -73,14 +73,13 @@ def _reasons(frame: Frame, link: Link) -> Iterator[Headline]:
     if count := int(suspect.sum()):
         faults = {"divergent": frame.label(DIVERGENT), "blind": frame.blind == 1, "on a shortcut": frame.shortcut}
         parts = [f"{number:,} {name}" for name, mask in faults.items() if (number := (right & mask).sum())]
-        lead = f"{count:,} of its {counted(int(right.sum()), 'right answer')} {_be(count)} right for the wrong reasons:"
+        lead = f"{_some(count, right.sum(), 'right answer')} right for the wrong reasons:"
         yield Headline(lead, f"{listed(parts)}.", link(finding="wrong-reasons"))
     if count := int(frame.wrong_for_right_reasons.sum()):
-        wrong = counted(int(frame.wrong.sum()), "wrong answer")
-        lead = f"{count:,} of its {wrong} {_be(count)} wrong for the right reasons:"
+        lead = f"{_some(count, frame.wrong.sum(), 'wrong answer')} wrong for the right reasons:"
         yield Headline(lead, "it names what matters, and still errs.", link(finding="right-reasons"))
     if count := int((frame.blind == 1).sum()):
-        lead = f"{count:,} of {counted(int((frame.blind >= 0).sum()), 'answer')} stayed with the whole image hidden."
+        lead = f"{_some(count, (frame.blind >= 0).sum(), 'checked answer')} the same with the whole image hidden."
         yield Headline(lead, "There it may not need the image at all.", link(finding="blind"))
 
 
@@ -104,6 +103,8 @@ def _concepts(frame: Frame, link: Link) -> Iterator[Headline]:
     if ranked := most_often(frame, "used"):
         unexpected = most_often(frame, "unexpected")
         detail = f"Outside the SHOULD-KNOWs, it uses {_names(unexpected)}." if unexpected else ""
+        if unexpected == ranked:
+            detail = "The samples' SHOULD-KNOWs name none of these."
         yield Headline(f"It leans on {_names(ranked)}.", detail, link(use="used"))
     if ranked := most_missed(frame):
         missed, wanted = (sum(times for _, times in frame.tally(kind).values()) for kind in (Kind.MISSED, Kind.WANTED))
@@ -132,5 +133,7 @@ def _names(ranked: Sequence[Ranked]) -> str:
     return listed([f"“{first.concept}” ({counted(first.samples, 'sample')})", *others, *more])
 
 
-def _be(count: int) -> str:
-    return "is" if count == 1 else "are"
+def _some(count: int, total: int, noun: str) -> str:
+    if count == total:
+        return f"Its only {noun} is" if count == 1 else f"All its {count:,} {noun}s are"
+    return f"{count:,} of its {total:,} {noun}s {'is' if count == 1 else 'are'}"

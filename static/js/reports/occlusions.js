@@ -46,6 +46,13 @@ function start(answers) {
       byId("stage").scrollIntoView();
     }
   });
+  // Pointing at a concept singles out its boxes.
+  for (const type of ["pointerover", "focusin"]) {
+    document.addEventListener(type, ({ target }) => {
+      const part = target.closest?.("[data-part]")?.dataset.part;
+      for (const each of document.querySelectorAll("[data-outline]")) each.classList.toggle("pointed", each.dataset.outline === part);
+    });
+  }
   byId("nearest").addEventListener("click", () => {
     const tried = Object.keys(answers).filter(Boolean).map(numbers);
     show(tried.reduce((best, parts) => (distance(parts) < distance(best) ? parts : best)));

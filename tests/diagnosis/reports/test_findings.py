@@ -10,16 +10,19 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from scipy.stats import spearmanr
 
+from annotation.jobs.control import cancel_job
+from annotation.jobs.models import Job
 from annotation.proposing.protocols import Detection
 from diagnosis.method.behaviour import Thresholds
 from diagnosis.reports.models import JudgedPair, Note
 from diagnosis.runs.importing import import_run
+from diagnosis.runs.models import Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.summary import run_summary
 from tests.diagnosis.reports.reading import keys_in, listed, saved
 from tests.diagnosis.reports.teatime import result_of, second_run, teatime
-from tests.factories import make_dataset, make_sample, triplet
-from tests.planted import BOXES, NAMES, Helpers, PlantedModel, diagnose, launch, planted_sample, scene, worker_for
+from tests.factories import approve, make_dataset, make_sample, triplet
+from tests.planted import BOXES, NAMES, Helpers, PlantedModel, diagnose, fact, launch, planted_sample, scene, worker_for
 
 pytestmark = pytest.mark.django_db
 
@@ -76,6 +79,13 @@ def test_concepts_on_one_region_count_once_and_a_covered_one_is_never_called_idl
     assert sum(int(count) for _, count in saved(as_researcher, address, "effects")) == 2
     assert [int(row[2]) for row in saved(as_researcher, address, "verdicts")] == [1, 1, 0, 0]
     assert "unknown: mostly covered" in as_researcher.get(run.results.get().get_absolute_url()).text
+
+
+def test_a_concept_named_by_another_word_is_not_missed(as_researcher):
+    should_know = [triplet("mug", "on", "desk", BOXES["cup"], BOXES["book"])]
+    run = diagnose(make_sample(pixels=scene(), should_know=should_know).dataset)
+
+    assert saved(as_researcher, run.get_absolute_url(), "missed") == [["desk", "1", "1"]]
 
 
 def test_an_open_answer_is_neither_right_nor_wrong_and_has_a_map_of_its_nouns(as_researcher):
@@ -167,6 +177,21 @@ def test_runs_that_lack_something_say_so(as_researcher, tmp_path):
         assert words in text
         assert not re.search(r"\bnan\b|>None<", text)
     assert listed(as_researcher, first, "finding=shortcut") == []
+
+
+def test_stale_effects_and_a_failed_job_are_announced_with_their_remedies(as_admin, as_researcher):
+    sample = planted_sample()
+    run = diagnose(sample.dataset)
+    approve(sample, [fact("lamp near book")])
+    cancel_job(Run.objects.get().relabelling)
+    Job.objects.filter(pk=run.job_id).update(status=Job.Status.FAILED, error="The model is gone.")
+
+    for client, is_admin in ((as_admin, True), (as_researcher, False)):
+        page = client.get(run.get_absolute_url()).text
+        assert all(words in page for words in ("1 sample are stale", "1 label still rests", "The model is gone."))
+        assert {f"/runs/{run.pk}/{action}/" in page for action in ("refresh", "relabel", "resume", "delete")} == {
+            is_admin
+        }
 
 
 def test_peoples_and_models_text_stays_text(as_researcher, tmp_path):

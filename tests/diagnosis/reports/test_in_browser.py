@@ -135,6 +135,19 @@ def test_clicking_a_concept_off_shows_the_very_image_that_the_model_saw(page, re
     expect(page.locator("#said-probability")).to_contain_text("0.10")
 
 
+def test_a_combination_that_was_never_tried_says_so_and_offers_the_nearest(page, researcher):
+    model = PlantedModel(says=["cup on table", "lamp near book", "vase near clock", "plant in bowl"])
+    result = diagnose(planted_sample().dataset, model).results.get()
+    sign_in(page, researcher)
+    page.goto(f"{result.get_absolute_url()}?hide=0,99,x")
+
+    assert ["cup"] not in [row["hidden"] for row in result.counterfactuals]
+    expect(page.locator("#said")).to_contain_text("was not asked")
+    page.get_by_role("button", name="Show the nearest").click()
+    expect(page.locator("#said-when")).to_have_text(re.compile(r"^Without cup, \w+$"))
+    expect(page.locator("#said")).to_have_text("No.")
+
+
 def test_sliders_preview_what_relabelling_gives_and_judged_pairs_give_error_rates(page, admin):
     run = teatime(labels_only=True)
     sign_in(page, admin)
@@ -238,7 +251,10 @@ def test_the_report_opens_offline_and_names_nobody(new_page, researcher, tmp_pat
     assert not re.search(r'name-of-a|words-of-a|id-of-a|href="(?!#|data:)', page.content())
     assert [row[1] for row in table(page, "behaviours")] == ["3", "4", "1"]
     assert len(table(page, "samples")) == page.locator(".photo").count() == 10
-    expect(page.locator("#paragraphs")).to_contain_text("planted (revision planted, float32) on 10 samples of teatime")
+    expect(page.locator("#paragraphs")).to_contain_text(
+        "planted (revision planted, float32) on 10 samples of the dataset"
+    )
+    expect(page.locator("#paragraphs")).to_contain_text("Of the SHOULD-KNOWs, 9 came with an import.")
     expect(page.locator("#paragraphs")).to_contain_text("divergent below 0.3; aligned from 0.75")
     assert ["helper models: similarity: name", "stand-in"] in table(page, "settings")
     expect(page.locator("#prompts")).to_contain_text(run.options.prompts.rationale)
