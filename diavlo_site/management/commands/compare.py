@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
@@ -37,7 +38,7 @@ def _lines(pairing: "Pairing") -> Iterator[str]:
     if mismatches := label_mismatches(pairing.runs):
         yield "The labels are not like for like."
         yield from (f"  {each.text}" for each in mismatches)
-        options = " ".join(f"--{name} {value:g}" for name, value in first.label_thresholds.items())
+        options = " ".join(f"--{name} {value:g}" for name, value in asdict(first.thresholds).items())
         for run in pairing.runs:
             if run.thresholds != first.thresholds or run.results.filter(label_outdated=True).exists():
                 yield f"  To relabel: diavlo relabel {run.pk} {options}"
