@@ -74,7 +74,8 @@ class RoomyLayer(DynamicLayer):
     def remove(self, row: int) -> None:
         """Move the last sequence into this one's place."""
         rows, _, length, _ = self.keys.shape
-        self.keys[row], self.values[row] = self.keys[-1], self.values[-1]
+        if row < rows - 1:
+            self.keys[row], self.values[row] = self.keys[-1], self.values[-1]
         self._expose(rows - 1, length)
 
     def _expose(self, rows: int, length: int) -> None:
