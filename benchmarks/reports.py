@@ -33,6 +33,7 @@ def main() -> None:
 
 def measure(samples: int) -> None:
     from django.core.management import call_command
+    from django.db import connection
     from django.test import Client
 
     from annotation.accounts.models import User
@@ -42,6 +43,8 @@ def measure(samples: int) -> None:
 
     call_command("migrate", verbosity=0)
     first, second = synthetic_runs(samples)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint")
     client = Client(HTTP_HOST="localhost")
     user, _ = User.objects.get_or_create(username="benchmark")
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")

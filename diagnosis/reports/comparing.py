@@ -42,7 +42,7 @@ class Pairing:
     def __init__(self, first: Run, second: Run) -> None:
         if first.pk == second.pk:
             raise ValueError("Choose two different runs.")
-        self.runs, self.frames = (first, second), (Frame(first), Frame(second))
+        self.runs, self.frames = (first, second), [Frame(run, arrays=["effects"]) for run in (first, second)]
         samples, *self.rows = np.intersect1d(*(frame.sample_ids for frame in self.frames), return_indices=True)
         self.size = len(samples)
         if not self.size:

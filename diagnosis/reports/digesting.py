@@ -44,14 +44,14 @@ def rows_of(results: QuerySet[Result], *fields: Any) -> list[Any]:
         return list(cursor.fetchall())
 
 
-def current_facts(run: Run, state: np.ndarray) -> Facts:
-    """`state` has a row of STATE for each result, read after `run` was."""
+def current_facts(run: Run, state: np.ndarray, arrays: Collection[str]) -> Facts:
+    """`state` has a row of STATE for each result, read after `run` was. Only these `arrays` are fetched."""
     blocks = list(_blocks(run, state))
-    stored = _stored(run, blocks)
+    stored = _stored(run, blocks, arrays)
     fresh = {block.number: _digest(run, block) for block in blocks if block.number not in stored}
     _store(run, list(fresh.values()))
     digests = stored | fresh
-    return joined([(block.first_row, _facts_in(digests[block.number])) for block in blocks])
+    return joined([(block.first_row, _facts_in(digests[block.number], arrays)) for block in blocks], arrays)
 
 
 def digest_after(claim: Claim) -> None:
@@ -62,7 +62,7 @@ def digest_after(claim: Claim) -> None:
             if WHOLE_JOB not in claim.items:
                 low, high = min(claim.items) // BLOCK, max(claim.items) // BLOCK + 1
                 results = results.filter(pk__gte=low * BLOCK, pk__lt=high * BLOCK)
-            current_facts(run, np.array(rows_of(results, *STATE), np.int64).reshape(-1, len(STATE)))
+            current_facts(run, np.array(rows_of(results, *STATE), np.int64).reshape(-1, len(STATE)), arrays=())
     except Exception:
         # The step's own work is done, and a page will try again.
         logger.exception("The results of job %d could not be digested.", claim.job.pk)
@@ -84,20 +84,24 @@ def _blocks(run: Run, state: np.ndarray) -> Iterator[_Block]:
         yield _Block(number, start, rows[:, 0].tolist(), *stamps)
 
 
-def _stored(run: Run, blocks: list[_Block]) -> dict[int, Digest]:
+def _stored(run: Run, blocks: list[_Block], arrays: Collection[str]) -> dict[int, Digest]:
     stamps = {block.number: (block.stamp, block.stamp_before_outdating) for block in blocks}
     rows = Digest.objects.filter(run=run, block__range=(min(stamps, default=0), max(stamps, default=0)))
-    return {row.block: row for row in rows if row.stamp in stamps.get(row.block, ())}
+    return {
+        row.block: row
+        for row in rows.only("block", "stamp", "words", *arrays)
+        if row.stamp in stamps.get(row.block, ())
+    }
 
 
 def _digest(run: Run, block: _Block) -> Digest:
     facts = facts_of(run, block.ids)
-    arrays = {name: getattr(facts, name).tobytes() for name in TYPES}
+    arrays = {name: array.tobytes() for name, array in facts.arrays.items()}
     return Digest(run=run, block=block.number, stamp=block.stamp, words=facts.words, **arrays)
 
 
-def _facts_in(digest: Digest) -> Facts:
-    return Facts(digest.words, *(np.frombuffer(getattr(digest, name), dtype) for name, dtype in TYPES.items()))
+def _facts_in(digest: Digest, arrays: Collection[str]) -> Facts:
+    return Facts(digest.words, {name: np.frombuffer(getattr(digest, name), TYPES[name]) for name in arrays})
 
 
 def _store(run: Run, digests: list[Digest]) -> None:

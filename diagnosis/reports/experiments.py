@@ -56,7 +56,7 @@ class Part:
 
     @property
     def opacity(self) -> str:
-        return f"{0.7 * min(1, abs(self.strength)) ** 0.75:.2f}"
+        return f"{0.55 * min(1, abs(self.strength)) ** 0.75:.2f}"
 
 
 class Trial(NamedTuple):

@@ -1,7 +1,7 @@
 """Boiling results down to arrays of facts, from which a page can count ten thousand samples in milliseconds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import IntEnum
 from itertools import chain
 from typing import Any, NamedTuple
@@ -58,12 +58,26 @@ class Facts(NamedTuple):
     """Each entry's `row` is its result's position, and its `word` a position in `words`."""
 
     words: list[str]
-    marks: np.ndarray
-    pairs: np.ndarray
-    effects: np.ndarray
-    """One for each name. Of the names of one region, one is `first`."""
-    detections: np.ndarray
-    """One for each concept that was put to the detector: its best score, and the boxes kept at each of OVERLAPS."""
+    arrays: dict[str, np.ndarray]
+    """Some or all of TYPES."""
+
+    @property
+    def marks(self) -> np.ndarray:
+        return self.arrays["marks"]
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return self.arrays["pairs"]
+
+    @property
+    def effects(self) -> np.ndarray:
+        """One for each name. Of the names of one region, one is `first`."""
+        return self.arrays["effects"]
+
+    @property
+    def detections(self) -> np.ndarray:
+        """One for each concept that was put to the detector: its best score, and the boxes kept at each of OVERLAPS."""
+        return self.arrays["detections"]
 
 
 def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
@@ -92,24 +106,24 @@ def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
             found["effects"].append((row, code, each.factor, each.effect, used, *flags))
             seen.add(each.factor)
         found["detections"] += [(row, *each) for each in _detections(run, result)]
-    return Facts(list(words), *(np.array(found[name], dtype) for name, dtype in TYPES.items()))
+    return Facts(list(words), {name: np.array(found[name], dtype) for name, dtype in TYPES.items()})
 
 
-def joined(blocks: Sequence[tuple[int, Facts]]) -> Facts:
+def joined(blocks: Sequence[tuple[int, Facts]], names: Collection[str]) -> Facts:
     """Each block comes with the row of its first result."""
     words = {word: code for code, word in enumerate(dict.fromkeys(chain(*(each.words for _, each in blocks))))}
     numbers = [np.fromiter(map(words.__getitem__, each.words), np.int32) for _, each in blocks]
-    arrays = []
-    for name, dtype in TYPES.items():
-        parts = [getattr(each, name) for _, each in blocks]
+    arrays = {}
+    for name in names:
+        dtype, parts = TYPES[name], [each.arrays[name] for _, each in blocks]
         whole, start = np.frombuffer(bytearray().join(part.data for part in parts), dtype), 0
         for part, (first_row, _), renumbered in zip(parts, blocks, numbers, strict=True):
             own = whole[start : (start := start + len(part))]
             own["row"] += first_row
             if "word" in (dtype.names or ()):
                 own["word"] = renumbered[own["word"]]
-        arrays.append(whole)
-    return Facts(list(words), *arrays)
+        arrays[name] = whole
+    return Facts(list(words), arrays)
 
 
 def statement_of(triplet: Triplet) -> Statement:

@@ -1,6 +1,6 @@
 """A run as columns, with a row for each sample. Charts count on these, and lists select by the same masks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from annotation.jobs.models import Step
 from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.behaviour import ALIGNED, BEHAVIOURS, DIVERGENT
 from diagnosis.reports.digesting import STATE, current_facts, rows_of
-from diagnosis.reports.facts import UNKNOWN, UNUSED, USED, Facts, Kind
+from diagnosis.reports.facts import TYPES, UNKNOWN, UNUSED, USED, Facts, Kind
 from diagnosis.reports.previews import LABELS, Preview
 from diagnosis.runs.models import Run
 
@@ -35,8 +35,9 @@ def no_link(**filters: Any) -> str:
 class Frame:
     """Missing numbers are NaN. Methods and properties that pick samples return a mask."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, *, arrays: Collection[str] = tuple(TYPES)) -> None:
+        """A page that needs only some of the facts' `arrays` is quicker for saying so."""
+        self.run, self._arrays = run, arrays
         label = Case(*(When(behaviour=name, then=LABELS.index(name)) for name in BEHAVIOURS), default=len(BEHAVIOURS))
         fields = (*STATE, *_FIGURES, "sample", label)
         table = np.array(rows_of(run.results.all(), *fields), float).reshape(-1, len(fields))
@@ -51,7 +52,7 @@ class Frame:
 
     @cached_property
     def facts(self) -> Facts:
-        return current_facts(self.run, self._state)
+        return current_facts(self.run, self._state, self._arrays)
 
     @cached_property
     def preview(self) -> Preview:

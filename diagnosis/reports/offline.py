@@ -22,6 +22,7 @@ from diagnosis.reports.judging import Draw
 from diagnosis.reports.listing import worth_a_look
 from diagnosis.reports.methods import method_paragraphs, settings_of
 from diagnosis.reports.previews import LABELS
+from diagnosis.reports.selecting import FINDINGS
 from diagnosis.runs.models import Run
 
 DETAILED_PER_GROUP = 10
@@ -66,11 +67,13 @@ def _photo(digest: str) -> str:
 
 def _all_samples(frame: Frame, detailed: set[int]) -> Exhibit:
     results = frame.run.results.values_list("pk", "sample__key", "sample__question", "answer")
+    titles, masks = zip(*(FINDINGS[name] for name in ("wrong-reasons", "right-reasons")), strict=True)
+    findings = np.select([mask(frame) for mask in masks], titles, "").tolist()
     return Exhibit(
         "samples",
         "Every sample",
         "Those with a link are shown in full below.",
-        ("Id", "Question", "Answer", "Score", "Similarity", "Behaviour"),
+        ("Id", "Question", "Answer", "Score", "Similarity", "Behaviour", "Finding"),
         [
             [
                 Cell(key, link=f"#result-{pk}" if pk in detailed else ""),
@@ -78,6 +81,7 @@ def _all_samples(frame: Frame, detailed: set[int]) -> Exhibit:
                 Cell(Truncator(answer or "").chars(LONGEST_ANSWER)),
                 *map(decimal_cell, (frame.score[row], frame.similarity[row])),
                 Cell(label := "failed" if frame.failed[row] else LABELS[frame.labels[row]], tag=label),
+                Cell(findings[row]),
             ]
             for row, (pk, key, question, answer) in enumerate(results)
         ],

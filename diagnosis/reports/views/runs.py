@@ -30,13 +30,13 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "looks": {name.replace("-", "_"): list(islice(lines, len(rows))) for name, rows in groups.items()},
         "wrong_reasons": int(frame.right_for_wrong_reasons.sum()),
         "right_reasons": int(frame.wrong_for_right_reasons.sum()),
-        "graded": "Accuracy" in frame.measures,
+        "graded": "Accuracy" in frame.measures and (any(frame.label_counts()) or (frame.blind >= 0).any()),
     }
     return render(request, "reports/run.html", run_context(frame, "findings") | context)
 
 
 def method_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id))
+    frame = Frame(run := run_or_404(run_id), arrays=["effects"])
     if "download" in request.GET:
         return download(request, [settings_of(run)], f"run-{run.pk}")
     context = {

@@ -22,7 +22,7 @@ class VerdictForm(forms.Form):
 
 
 def thresholds_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id))
+    frame = Frame(run := run_or_404(run_id), arrays=["pairs", "detections"])
     try:
         chosen = thresholds_in(request.GET, run)
     except ValueError as error:
@@ -61,7 +61,7 @@ def judge_page(request: HttpRequest, run_id: int) -> HttpResponse:
         chosen = thresholds_in(request.GET, run)
     except ValueError as error:
         return refusal(request, error)
-    draw = Draw(frame := Frame(run))
+    draw = Draw(frame := Frame(run, arrays=["pairs"]))
     pairs, sides = draw.next_pair(chosen), draw.sides(chosen)
     context = {
         "run": run,

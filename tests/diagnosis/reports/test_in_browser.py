@@ -115,7 +115,7 @@ def test_clicking_a_concept_off_shows_the_very_image_that_the_model_saw(page, re
         ["tray", "0.00", "0.00", "unused"],
     ]
     assert page.locator(".region").evaluate_all("all => all.map(each => each.getAttribute('fill-opacity'))") == [
-        "0.70",
+        "0.55",
         "0.00",
     ]
     assert page.locator("#occlusions button .reply").all_inner_texts() == ["No.", "Yes.", "No."]
@@ -250,6 +250,7 @@ def test_the_report_opens_offline_and_names_nobody(new_page, researcher, tmp_pat
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     assert not re.search(r'name-of-a|words-of-a|id-of-a|href="(?!#|data:)', page.content())
     assert [row[1] for row in table(page, "behaviours")] == ["3", "4", "1"]
+    assert [row[0] for row in table(page, "samples") if row[-1] == "Wrong for the right reasons"] == ["unlucky"]
     assert len(table(page, "samples")) == page.locator(".photo").count() == 10
     expect(page.locator("#paragraphs")).to_contain_text(
         "planted (revision planted, float32) on 10 samples of the dataset"
