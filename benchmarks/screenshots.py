@@ -22,7 +22,7 @@ from playwright.sync_api import Page, sync_playwright
 if TYPE_CHECKING:
     from diagnosis.runs.models import Result
 
-WIDTH, EDITOR_HEIGHT, SCALE = 1280, 760, 1.5
+WIDTH, EDITOR_HEIGHT = 1280, 760
 DATABASE = "diavlo.sqlite3"
 
 
@@ -67,17 +67,16 @@ def take_screenshots(out: Path, key: str | None) -> None:
         page = launch_chromium(playwright).new_page(
             base_url=f"http://127.0.0.1:{server.effective_port}",
             viewport={"width": WIDTH, "height": EDITOR_HEIGHT},
-            device_scale_factor=SCALE,
         )
         start_study(page, demo_study(result.sample.dataset).participant_path)
         judge(page, "keep")
         wait_until_saved(page)
-        save(page, out / "editor.jpg", EDITOR_HEIGHT)
+        save(page, out / "editor.png", EDITOR_HEIGHT)
         sign_in(page, user)
         page.goto(result.get_absolute_url())
         save(
             page,
-            out / "result.jpg",
+            out / "result.png",
             page.evaluate("document.getElementById('effects').getBoundingClientRect().bottom + 16"),
         )
 
@@ -97,7 +96,7 @@ def result_to_show(key: str | None) -> "Result":
 
 def save(page: Page, path: Path, height: float) -> None:
     page.wait_for_load_state("networkidle")
-    page.screenshot(path=path, quality=88, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
+    page.screenshot(path=path, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
     print(path)
 
 
