@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 SHOULD_KNOW, DETECTOR, NEAREST, NOT_FOUND = "should-know", "detector", "nearest", ""
 SAME_INSTANCE_IOU = 0.9
+SAME_OBJECT_IOU = 0.7
+"""From this overlap, a detector's "man" is taken for the SKs' "person"."""
 _COPULAS = {"is", "are", "be", "looks", "has attribute", "has color", "has colour", "made of", "is made of"}
 
 

@@ -23,7 +23,7 @@ class Use(StrEnum):
     OPPOSES = "opposes"
     UNUSED = "unused"
     UNCONFIRMED = "unconfirmed"
-    """The effect is large enough, but no two rows of the table differ in this concept alone."""
+    """The effect is large enough, but the placebo has it too, or no two rows differ in this concept alone."""
 
 
 class Faithfulness(NamedTuple):
@@ -70,7 +70,8 @@ def find_uses(hidden: np.ndarray, outcomes: np.ndarray, effects: np.ndarray, lim
     for concept, row in enumerate(np.reshape(effects, (len(effects), -1))):
         large = _reaches(np.abs(row), limits)
         if not large.any():
-            uses.append(Use.UNUSED)
+            discounted = _reaches(np.abs(row), np.full(len(row), USED_NOUN_EFFECT)) & np.isinf(limits)
+            uses.append(Use.UNCONFIRMED if discounted.any() else Use.UNUSED)
         elif not len(differences := paired_differences(hidden, outcomes, concept)):
             uses.append(Use.UNCONFIRMED)
         elif len(confirmed := row[large & _reaches(differences.mean(axis=0) * np.sign(row), limits / 2)]):

@@ -11,7 +11,7 @@ import numpy as np
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet, box_iou, stored_triplet
 from annotation.proposing.phrases import label_key
-from diagnosis.inference.locating import DETECTOR, NEAREST, SAME_INSTANCE_IOU, detected_boxes, should_know_boxes
+from diagnosis.inference.locating import DETECTOR, NEAREST, SAME_OBJECT_IOU, detected_boxes, should_know_boxes
 from diagnosis.method.audit import USED_NOUN_EFFECT
 from diagnosis.method.statements import Statement
 from diagnosis.reports.patterns import describes, head, is_thing, patterns_of
@@ -163,7 +163,7 @@ def _marks(result: Result, triplets: Sequence[Triplet], effects: Sequence[Any]) 
         shown = [box for each in result.concepts if each["concept"] in named for box in each["boxes"]]
         for concept, boxes in should_know_boxes(triplets).items():
             yield Kind.WANTED, label_key(concept) or concept
-            if head(concept) not in heads and all(box_iou(a, b) < SAME_INSTANCE_IOU for a in boxes for b in shown):
+            if head(concept) not in heads and all(box_iou(a, b) < SAME_OBJECT_IOU for a in boxes for b in shown):
                 yield Kind.MISSED, label_key(concept) or concept
         yield from ((Kind.PATTERN, pattern) for pattern in patterns_of(said, wanted) if pattern)
         for side, statements in (("really-know", said), ("should-know", wanted)):

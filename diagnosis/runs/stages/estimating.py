@@ -1,14 +1,15 @@
 """From answers to effects, checks and verdicts."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
+from annotation.graphs.triplets import box_iou
 from annotation.graphs.versions import should_knows_of
 from annotation.proposing.phrases import label_key
-from diagnosis.inference.locating import should_know_boxes
+from diagnosis.inference.locating import SAME_OBJECT_IOU, should_know_boxes
 from diagnosis.method.estimating import Unidentifiable, estimate_effects
 from diagnosis.method.regions import is_mostly_covered
 from diagnosis.method.tables import interaction
@@ -85,10 +86,16 @@ def _effects(run: Run, result: Result) -> list[Effect]:
 
 
 def _expected(run: Run, result: Result, names: Iterable[str]) -> set[str]:
+    """The concepts that the SKs hold, under the same label or another."""
     rows = should_knows_of([result.sample_id], version=run.should_know_version)[result.sample_id]
-    keys = set(map(label_key, should_know_boxes([row.triplet for row in rows])))
-    nearest = {each["concept"]: each.get("nearest") for each in result.concepts}
-    return {name for name in names if label_key(nearest.get(name) or name) in keys}
+    known = should_know_boxes([row.triplet for row in rows])
+    keys = set(map(label_key, known))
+    return {name for name in names if label_key(name) in keys} | {
+        each["concept"]
+        for each in result.concepts
+        for own, other in product(each["boxes"], chain(*known.values()))
+        if box_iou(own, other) >= SAME_OBJECT_IOU
+    }
 
 
 def _interactions(

@@ -13,6 +13,8 @@ from diagnosis.runs.models import Result
 
 NO_NOUN = "The answer has no noun to follow."
 CONFIRMATION = "confirmation"
+NEVER = 2.0
+"""A limit that no effect reaches: an open answer is judged by its nouns, and not by their mean."""
 STANDS = 0.5
 """An open answer stands while it keeps this share of its nouns."""
 
@@ -73,4 +75,4 @@ class Table:
             return audit.closed_limits(self.outcomes.shape[1], threshold=used_effect)
         placebo = result.checks.get("placebo")
         kept = [column[0] for column in outcomes_of(result, [placebo["answer"]]).nouns.values()] if placebo else None
-        return np.append(np.inf, audit.noun_limits(len(self.nouns), in_placebo=kept))
+        return np.append(NEVER, audit.noun_limits(len(self.nouns), in_placebo=kept))

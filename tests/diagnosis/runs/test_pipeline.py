@@ -5,6 +5,7 @@ from annotation.jobs.models import Job
 from diagnosis.inference.models import StoredReply
 from diagnosis.inference.protocols import Refusal
 from diagnosis.runs.exporting import result_rows
+from diagnosis.runs.models import Effect
 from diagnosis.runs.summary import run_summary
 from tests.factories import make_sample, triplet
 from tests.planted import BOXES, NAMES, PlantedModel, diagnose, fact, launch, planted_sample, scene, worker_for
@@ -78,6 +79,31 @@ def test_the_audit_gives_all_four_verdicts_to_a_model_that_says_one_thing_and_us
         "undecided": 0,
         "faithfulness": {"stated": 4, "used": 2, "stated_and_used": 1, "used_of_stated": 0.25, "stated_of_used": 0.5},
     }
+
+
+@pytest.mark.parametrize("audit", [False, True])
+def test_an_expected_thing_under_another_name_is_no_shortcut(audit):
+    x0, y0, x1, y1 = BOXES["cup"]
+    sample = make_sample(
+        pixels=scene(), should_know=[triplet("mug", "on", "table", (x0, y0, x1, y1 + 8), BOXES["table"])]
+    )
+
+    run = diagnose(sample.dataset, PlantedModel(says=["cup near lamp"]), audit=audit)
+
+    assert dict(Effect.objects.filter(stated=True).values_list("concept", "expected")) == {"cup": True, "lamp": False}
+    assert by_concept(only_row(run), "verdict")["cup"] == ("expected" if audit else None)
+
+
+def test_a_large_effect_that_the_placebo_has_too_gets_no_verdict():
+    class Jumpy(PlantedModel):
+        def reply_to(self, request):
+            black = len(request.turns) == 1 and (0, 0, 0) in {each for _, each in request.picture.draw().getcolors()}
+            self.answers = lambda seen: "A hole." if black and ("table" in seen or "cup" not in seen) else "A mug."
+            return super().reply_to(request)
+
+    row = only_row(diagnose(planted_sample(kind="open").dataset, Jumpy(), audit=True))
+
+    assert (by_concept(row), by_concept(row, "verdict")) == ({"cup": 1, "table": 0}, {"cup": None, "table": "ignored"})
 
 
 def test_a_sample_without_should_knows_gets_effects_but_no_verdicts():
