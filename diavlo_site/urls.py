@@ -16,12 +16,11 @@ api: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="datasets:list")),
+    path("", RedirectView.as_view(pattern_name="datasets:list"), name="home"),
     path("health/", views.health, name="health"),
     path("api/", include((api, "api"))),
     path("", include("annotation.accounts.urls")),
     path("", include("annotation.jobs.urls")),
-    path("", include("annotation.datasets.urls")),
     path("", include("annotation.graphs.urls")),
     path("", include("annotation.transfer.urls")),
     path("", include("annotation.proposing.urls")),

@@ -106,6 +106,8 @@ def test_a_sample_that_always_kills_its_worker_fails_alone_and_can_be_retried(di
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_the_same_command_takes_up_a_run_whose_command_was_stopped(diavlo, undisturbed, ending):
     occluding, go_on = Event(), Event()
+    # A shell's background jobs ignore SIGINT, and their children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def hold(body):
         if "teatime" in turns_of(body)[0] and "cup" not in visible_in(pixels_of(body)):
