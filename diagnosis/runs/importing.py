@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from annotation.formats.faults import BadInput, Fault, Place, shown
-from annotation.formats.jsonlines import read_json_lines
-from annotation.formats.values import as_id
 from django.db import transaction
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
+from annotation.formats.faults import BadInput, Fault, Place, shown
+from annotation.formats.jsonlines import read_json_lines
+from annotation.formats.values import as_id
 from annotation.graphs.batching import batched
 from annotation.jobs.control import fail_steps
 from diagnosis.runs.launching import SHORT_RUN_SAMPLES, lock_datasets, queue_run, stage_run

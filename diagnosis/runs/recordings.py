@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from annotation.datasets.models import Sample
 from annotation.formats.boxes import fit_box, read_box, read_label
 from annotation.formats.faults import BadValue, Place
 from annotation.formats.records import Record
 from annotation.formats.values import as_fields, as_list, as_number, as_text
-
-from annotation.datasets.models import Sample
 from annotation.graphs.triplets import Box
 from diagnosis.method.answers import parse_answer
 from diagnosis.method.designs import MAX_CONCEPTS

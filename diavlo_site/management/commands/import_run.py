@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from annotation.formats.faults import BadInput
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from annotation.datasets.naming import dataset_named
+from annotation.formats.faults import BadInput
 from diagnosis.runs.importing import import_run
 from diagnosis.runs.options import RunOptions
 from diavlo_site import run_commands as common
