@@ -198,7 +198,7 @@ class Explanation:
         return [
             (
                 said[each["really_know"]],
-                f"{'needs both' if size > 0 else 'either will do'} ({decimal(size, signed=True)})",
+                f"each helps {'more' if size > 0 else 'less'} beside the other ({decimal(size, signed=True)})",
             )
             for each in self.result.interactions
             if abs(size := each["interaction"]) >= least

@@ -237,6 +237,11 @@ def test_a_checkpoint_with_weights_missing_is_an_error(folders, tmp_path):
         opened(str(folder))
 
 
+def test_a_folder_that_is_not_there_is_named(tmp_path):
+    with pytest.raises(JobError, match="finds no folder"):
+        opened(str(tmp_path / "absent"))
+
+
 def test_a_folder_that_changed_under_a_run_is_an_error(folders):
     with pytest.raises(JobError, match="have changed since this run began"):
         vlm.open_model(ModelChoice(folders["llava"], revision="local-earlier"))

@@ -26,6 +26,8 @@ def revision_of(name: str) -> str:
         files = sorted(path for path in folder.iterdir() if path.is_file())
         listing = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         return "local-" + hashlib.sha256(repr(listing).encode()).hexdigest()[:32]
+    if name.startswith((".", "/", "~")):
+        raise JobError(f"The worker finds no folder {name}.")
     from huggingface_hub import hf_hub_download
 
     with loading(name):

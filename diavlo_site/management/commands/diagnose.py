@@ -2,6 +2,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from annotation.datasets.naming import dataset_named
 from annotation.jobs.control import cancel_job
@@ -49,7 +50,9 @@ class Command(BaseCommand):
             for dataset in found:
                 calls = count_calls(dataset, each)
                 estimate = f"about {calls.usual:,} model calls, and at most {calls.most:,}"
-                common.tell(self, f"{each.model} on {dataset}: {calls.samples:,} samples, {estimate}.")
+                common.tell(
+                    self, f"{each.model} on {dataset}: {calls.samples:,} sample{pluralize(calls.samples)}, {estimate}."
+                )
         if chosen["dry_run"]:
             return
         try:
