@@ -15,7 +15,7 @@ demo: install
 
 test: install
 	$(BIN)/python -m tests.browser
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

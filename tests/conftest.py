@@ -1,9 +1,11 @@
 import pytest
+from django.core.cache import cache
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
 from annotation.accounts.models import User
+from annotation.studies import suggesting
 from tests.browser import PASSWORD, launch_chromium
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -15,6 +17,13 @@ expect.set_options(timeout=20_000)
 def no_heartbeat(monkeypatch):
     """Its thread would wait on the test's open transaction. Workers in processes of their own keep theirs."""
     monkeypatch.setattr("annotation.jobs.working.HEARTBEAT_SECONDS", 3600)
+
+
+@pytest.fixture(autouse=True)
+def fresh_caches():
+    """They go by ids, which come round again once a test's rows are rolled back."""
+    suggesting._reviewed_index.cache_clear()
+    cache.clear()
 
 
 @pytest.fixture

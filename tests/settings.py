@@ -16,6 +16,8 @@ for name in (
 ):
     os.environ.pop(name, None)
 os.environ["HF_MODULES_CACHE"] = os.path.join(os.environ["DIAVLO_HOME"], "modules")  # noqa: PTH118
+# Tests run side by side, so idle threads must not spin.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
 # A test that forgets its mock must not reach the live service.
 os.environ["PROLIFIC_API_URL"] = "http://prolific.invalid"
 # Playwright runs an event loop in the test's thread, which Django takes for async code.
