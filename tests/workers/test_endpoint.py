@@ -68,9 +68,8 @@ def test_sentences_are_structured_under_a_schema():
     with serving(TongueTied(says=["cup is on the table"])) as server:
         [row] = result_rows(run_on(server.url, labels_only=True))
 
-    assert [tuple(each.values()) for each in row["really_know"]] == [
-        ("cup", "on", "table", "sentence", "The cup is on the table.")
-    ]
+    triplet = {"subject": "cup", "relation": "on", "object": "table"}
+    assert row["really_know"] == [{**triplet, "route": "sentence", "sentence": "The cup is on the table."}]
 
 
 def test_requests_go_out_together():
