@@ -3,7 +3,7 @@ from django.db import models
 
 
 class User(AbstractUser):
-    """A researcher or an admin. Participants have no account: a study knows them by their session."""
+    """A researcher or an admin. Participants have no account: a study knows them by a cookie."""
 
     class Role(models.TextChoices):
         RESEARCHER = "researcher"

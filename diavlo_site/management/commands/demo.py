@@ -72,9 +72,11 @@ def _findings(run: Run) -> Iterator[str]:
     for row in result_rows(run):
         label = f"{row['behaviour']} (similarity {row['similarity']:.2f})" if row["behaviour"] else "no label"
         effects = sorted(row["effects"], key=lambda each: (-abs(each["effect"]), -abs(each["probability_effect"] or 0)))
-        top = ", ".join(
-            f"{each['concept']} {each['effect']:+.2f} ({each['verdict'] or 'no verdict'})"
-            for each in effects[:TOP_CONCEPTS]
-        )
         yield f"{row['question']}  →  {row['answer']}"
-        yield f"    {label}; top concepts: {top or row['reason']}"
+        yield f"    {label}; top concepts:" + ("" if effects else f" none. {row['reason']}")
+        yield from map(_effect_line, effects[:TOP_CONCEPTS])
+
+
+def _effect_line(effect: dict[str, Any]) -> str:
+    likelihood = "" if (size := effect["probability_effect"]) is None else f", on probability {size:+.2f}"
+    return f"      {effect['concept']}: effect {effect['effect']:+.2f}{likelihood}; {effect['verdict'] or 'no verdict'}"
