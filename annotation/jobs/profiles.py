@@ -45,7 +45,7 @@ PROFILES = {
             detector_overlap=0.3,
             nearest_concept="ibm-granite/granite-embedding-english-r2",
             nearest_concept_threshold=0.85,
-            contradiction="facebook/bart-large-mnli",
+            contradiction="cross-encoder/nli-deberta-v3-small",
             bertscore="microsoft/deberta-xlarge-mnli",
             bertscore_layer=40,
         ),
