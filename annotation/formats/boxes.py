@@ -15,6 +15,7 @@ OVERHANG_SHARE = 0.02
 NO_BOX: Box = (0, 0, 0, 0)
 
 Item = TypeVar("Item")
+Read = TypeVar("Read")
 
 
 class Entry(NamedTuple):
@@ -105,9 +106,9 @@ def read_entries(value: object) -> list[Entry]:
     return read_all(read, enumerate(listed, 1))
 
 
-def read_all(read: Callable[[Item], Entry], items: Iterable[Item]) -> list[Entry]:
+def read_all(read: Callable[[Item], Read], items: Iterable[Item]) -> list[Read]:
     """Read every item, and raise one BadValue with all that is wrong."""
-    entries: list[Entry] = []
+    entries: list[Read] = []
     messages: list[str] = []
     for item in items:
         try:

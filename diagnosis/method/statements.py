@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from annotation.graphs.triplets import MAX_LABEL_LENGTH, clean_label
+from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, clean_label
 from diagnosis.method.words import IMAGE_WORDS, head_of, noun_keys, words_of
 
 
@@ -28,6 +28,10 @@ _FIELD_BREAK = re.compile(r',(?!\d{3}\b)(?=(?:[^"]*"[^"]*")*[^"]*$)')
 _PLACEHOLDER = re.compile(r"(?:entity|subject|relationship|relation|predicate)[ _]?\w?|n/a|none|null|unknown|<.*>")
 _DEPICTING = re.compile(r"\b(?:show|depict|contain|featur|captur|display|includ|portray|taken|has\b|is$|of$)")
 _LONGEST_LINE = 20_000
+
+
+def statement_of(triplet: Triplet) -> Statement:
+    return Statement(triplet.subject, triplet.relation, triplet.object)
 
 
 def parse_statements(text: str, *, cut_off: bool = False) -> list[Statement]:

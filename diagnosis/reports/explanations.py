@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from annotation.datasets.models import Sample
 from annotation.graphs.triplets import Triplet
 from diagnosis.method.behaviour import ALIGNED, DIVERGENT, EXPANDED
-from diagnosis.method.statements import Statement
+from diagnosis.method.statements import Statement, statement_of
 from diagnosis.reports.charts import canvas
 from diagnosis.reports.charts.canvas import LABEL_COLOURS, Mark
 from diagnosis.reports.charts.graphs import Join, Row, facing_graphs
 from diagnosis.reports.charts.grids import named_grid
 from diagnosis.reports.exhibits import Cell, Exhibit, decimal_cell
 from diagnosis.reports.experiments import Experiment, Part, spelt_out
-from diagnosis.reports.facts import is_discounted, should_know_triplets, statement_of
+from diagnosis.reports.facts import is_discounted, should_know_triplets
 from diagnosis.reports.frames import RIGHT_FROM
 from diagnosis.reports.patterns import PATTERNS, patterns_of
 from diagnosis.reports.wording import NONE, ROUTES, decimal

@@ -13,7 +13,7 @@ from annotation.graphs.triplets import Triplet, box_iou, stored_triplet
 from annotation.proposing.phrases import label_key
 from diagnosis.inference.locating import DETECTOR, NEAREST, SAME_OBJECT_IOU, detected_boxes, should_know_boxes
 from diagnosis.method.audit import USED_NOUN_EFFECT
-from diagnosis.method.statements import Statement
+from diagnosis.method.statements import statement_of
 from diagnosis.reports.patterns import describes, head, is_thing, patterns_of
 from diagnosis.runs.models import Effect, Result, Run
 
@@ -124,10 +124,6 @@ def joined(blocks: Sequence[tuple[int, Facts]], names: Collection[str]) -> Facts
                 own["word"] = renumbered[own["word"]]
         arrays[name] = whole
     return Facts(list(words), arrays)
-
-
-def statement_of(triplet: Triplet) -> Statement:
-    return Statement(triplet.subject, triplet.relation, triplet.object)
 
 
 def is_discounted(effect: Any) -> bool:

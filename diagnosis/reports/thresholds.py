@@ -7,12 +7,12 @@ import numpy as np
 
 from annotation.graphs.models import ShouldKnow
 from diagnosis.method.behaviour import BEHAVIOURS, Thresholds
-from diagnosis.method.statements import Statement
+from diagnosis.method.statements import Statement, statement_of
 from diagnosis.reports.charts.canvas import ACCENT, WARM, Mark, tint
 from diagnosis.reports.charts.curves import curves
 from diagnosis.reports.charts.grids import threshold_maps
 from diagnosis.reports.exhibits import Cell, Exhibit, count_cell, decimal_cell, share_cell
-from diagnosis.reports.facts import OVERLAPS, statement_of
+from diagnosis.reports.facts import OVERLAPS
 from diagnosis.reports.findings.behaviour import KEY, why_no_labels
 from diagnosis.reports.frames import Frame, Link
 from diagnosis.reports.previews import Preview

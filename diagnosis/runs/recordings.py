@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from annotation.datasets.models import Sample
-from annotation.formats.boxes import fit_box, read_box, read_label
+from annotation.formats.boxes import fit_box, read_all, read_box, read_label
 from annotation.formats.faults import BadValue, Place
 from annotation.formats.records import Record
 from annotation.formats.values import as_fields, as_list, as_number, as_text
@@ -74,18 +74,17 @@ def _one(read: Callable[[Record], Entry], value: object) -> Entry:
 
 
 def _each(read: Callable[[Record], Entry], limit: int = MAX_ENTRIES) -> Callable[[object], list[Entry]]:
+    def read_numbered(numbered: tuple[int, object]) -> Entry:
+        number, fields = numbered
+        try:
+            return _one(read, fields)
+        except BadValue as error:
+            raise BadValue(*(f"entry {number}: {message}" for message in error.args)) from None
+
     def read_list(value: object) -> list[Entry]:
         if len(listed := as_list(value)) > limit:
             raise BadValue(f"has {len(listed):,} entries; the limit is {limit:,}")
-        entries, messages = [], []
-        for number, each in enumerate(listed, 1):
-            try:
-                entries.append(_one(read, each))
-            except BadValue as error:
-                messages += [f"entry {number}: {message}" for message in error.args]
-        if messages:
-            raise BadValue(*messages)
-        return entries
+        return read_all(read_numbered, enumerate(listed, 1))
 
     return read_list
 

@@ -9,13 +9,12 @@ import numpy as np
 from django.db import transaction
 
 from annotation.datasets.models import Sample
-from annotation.graphs.models import ShouldKnow
 from annotation.graphs.versions import should_knows_of
 from diagnosis.inference.embeddings import embeddings_of
 from diagnosis.method import behaviour
 from diagnosis.method.answers import score_answer
 from diagnosis.method.contradictions import contradicts, entailment_queries
-from diagnosis.method.statements import Statement
+from diagnosis.method.statements import Statement, statement_of
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.plan import LABEL, is_last
 from diagnosis.runs.stages.tools import Bench, Overtaken
@@ -28,10 +27,6 @@ _LABEL_FIELDS = (
     *("should_know_ids", "matches", "really_know_count", "should_know_count"),
     *("similarity", "contradicted", "behaviour", "extent", "label_reason"),
 )
-
-
-def statement_of(row: ShouldKnow) -> Statement:
-    return Statement(row.subject, row.relation, row.object)
 
 
 def label(bench: Bench) -> None:
@@ -87,7 +82,7 @@ def _label_changes(bench: Bench, results: Sequence[Result]) -> dict[int, dict[st
     """Return the fields that change for each result. Models are loaded only for what was not worked out before."""
     before = {each.pk: {name: deepcopy(getattr(each, name)) for name in _LABEL_FIELDS} for each in results}
     rows = should_knows_of([each.sample_id for each in results], version=bench.run.should_know_version)
-    should_know = {each.pk: [statement_of(row) for row in rows[each.sample_id]] for each in results}
+    should_know = {each.pk: [statement_of(row.triplet) for row in rows[each.sample_id]] for each in results}
     unmatched = []
     for result in results:
         ids = [row.pk for row in rows[result.sample_id]]

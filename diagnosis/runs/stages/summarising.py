@@ -9,8 +9,8 @@ from annotation.graphs.versions import should_knows_of
 from diagnosis.inference.embeddings import stored_embeddings
 from diagnosis.method.behaviour import Comparison, chance_comparisons
 from diagnosis.method.dependence import mutual_information, spearman
+from diagnosis.method.statements import statement_of
 from diagnosis.runs.models import Run
-from diagnosis.runs.stages.labelling import statement_of
 from diagnosis.runs.stages.tools import Bench
 
 CHANCE_SAMPLES = 2000
@@ -31,13 +31,13 @@ def summarise(bench: Bench) -> None:
 
 
 def _statistics(run: Run) -> dict[str, Any]:
-    pairs = run.results.filter(similarity__isnull=False, score__isnull=False).values_list("similarity", "score")
-    similarities, scores = np.array(list(pairs), dtype=float).reshape(-1, 2).T
-    seed = run.options.seed
     # New thresholds change none of these.
     version = run.should_know_version
     if run.statistics.get("of") == (basis := [version, run.results.filter(labelled=True).count()]):
         return run.statistics
+    pairs = run.results.filter(similarity__isnull=False, score__isnull=False).values_list("similarity", "score")
+    similarities, scores = np.array(list(pairs), dtype=float).reshape(-1, 2).T
+    seed = run.options.seed
     return {
         "of": basis,
         "spearman": asdict(spearman(similarities, scores, seed=seed)),
@@ -52,7 +52,7 @@ def _chance(run: Run) -> list[Comparison]:
     results = [results[index] for index in sorted(drawn)]
     rows = should_knows_of([each.sample_id for each in results], version=run.should_know_version)
     texts = [
-        ([str(each) for each in result.statements], [str(statement_of(row)) for row in rows[result.sample_id]])
+        ([str(each) for each in result.statements], [str(statement_of(row.triplet)) for row in rows[result.sample_id]])
         for result in results
     ]
     revision = run.helpers.get("similarity", {}).get("revision", "")
