@@ -9,7 +9,7 @@ from annotation.formats.values import as_fields, as_list, as_number, as_text
 from annotation.graphs.triplets import MAX_LABEL_LENGTH, Box, Triplet, as_box, clean_label
 
 MAX_TRIPLETS = 1000
-ORIGINS = ("imported", "model-labelled", "verified", "expanded", "reviewer")
+ORIGINS = ("imported", "model-labelled", "verified", "expanded", "reviewer", "causal-graph")
 OVERHANG_PIXELS = 10
 OVERHANG_SHARE = 0.02
 NO_BOX: Box = (0, 0, 0, 0)

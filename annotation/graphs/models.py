@@ -1,7 +1,9 @@
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 
 from annotation.datasets.models import Dataset, Sample, staging_index
+from annotation.graphs.causal.values import RUNGS, CausalGraph
 from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, stored_triplet
 
 
@@ -76,10 +78,12 @@ class ShouldKnow(TripletFields):
         VERIFIED = "verified", "candidate verified by participants"
         EXPANDED = "expanded", "added by participants"
         REVIEWER = "reviewer", "from a reviewer"
+        GRAPH = "causal-graph", "from the approved causal graph"
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="should_knows", db_index=False)
     origin = models.CharField(max_length=16, choices=Origin)
     source = models.TextField(blank=True, help_text="The file or the review that it came from; never a person.")
+    seed_id = models.BigIntegerField(null=True, help_text="The one that seeded its causal graph; purged with it.")
     added_in = models.PositiveIntegerField()
     removed_in = models.PositiveIntegerField(null=True)
     staging = models.UUIDField(null=True, help_text="Set until its import puts it in a version.")
@@ -92,3 +96,78 @@ class ShouldKnow(TripletFields):
             models.Index(fields=["sample", "removed_in", "added_in"], name="should_knows_by_version"),
             staging_index("staged_should_knows"),
         ]
+
+
+class SampleGraphQuerySet(models.QuerySet["SampleGraph"]):
+    def of(self, dataset: Dataset) -> "SampleGraphQuerySet":
+        return self.filter(sample__dataset=dataset)
+
+    def approved(self) -> "SampleGraphQuerySet":
+        return self.filter(approved_at__isnull=False)
+
+    def protected(self) -> "SampleGraphQuerySet":
+        """All but a model's untouched drafts, which can be made again."""
+        return self.exclude(origin=SampleGraph.Origin.DRAFTED, edited_at=None, approved_at=None)
+
+
+class SampleGraph(models.Model):
+    """A sample's present causal graph. It changes through annotation.graphs.causal.storing."""
+
+    class Origin(models.TextChoices):
+        DRAFTED = "drafted", "drafted by a model"
+        SEEDED = "seeded", "seeded from SHOULD-KNOWs"
+        IMPORTED = "imported", "imported"
+        WRITTEN = "written", "written in review"
+
+    class Standing(models.TextChoices):
+        MODEL = "model-labelled", "model-labelled"
+        UNAPPROVED = "unapproved", "not yet approved"
+        APPROVED = "approved", "approved"
+
+    sample = models.OneToOneField(Sample, models.CASCADE, primary_key=True, related_name="causal_graph")
+    content = models.JSONField(help_text="As CausalGraph.as_json gives it.")
+    parts = models.JSONField(null=True, help_text="Once seeded or edited: the content, as items with lasting ids.")
+    revision = models.PositiveIntegerField(default=1, help_text="Rises whenever the content or the rung changes.")
+    origin = models.CharField(max_length=8, choices=Origin)
+    drafted_by = models.TextField(blank=True, help_text="The model that drafted it. Edits and exports keep this.")
+    source = models.TextField(blank=True, help_text="The file or the build that it came from; never a person.")
+    rung = models.CharField(max_length=16, choices=[(rung, rung) for rung in RUNGS], blank=True)
+    sufficient = models.BooleanField(
+        null=True, help_text="Whether a model that saw only the graph reached the answer. Unset if that is untested."
+    )
+    edited_at = models.DateTimeField(null=True)
+    edited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
+    approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    gives_should_knows = models.BooleanField(default=False, help_text="Its relations, as last approved, are SKs.")
+    imported = models.CharField(max_length=64, blank=True, help_text="A digest of what a file last gave it.")
+    claimed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(auto_now=True)
+
+    objects = SampleGraphQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["sample_id"]
+
+    def __str__(self) -> str:
+        return f"Causal graph of sample {self.sample_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("causal:graph", args=[self.pk])
+
+    @property
+    def graph(self) -> CausalGraph:
+        return CausalGraph.from_json(self.content)
+
+    @property
+    def standing(self) -> "SampleGraph.Standing":
+        """A graph that people seeded or wrote is not credited to a model."""
+        if self.approved_at:
+            return self.Standing.APPROVED
+        by_people = self.origin in (self.Origin.SEEDED, self.Origin.WRITTEN)
+        return self.Standing.UNAPPROVED if by_people else self.Standing.MODEL
+
+    @property
+    def is_protected(self) -> bool:
+        return bool(self.origin != self.Origin.DRAFTED or self.edited_at or self.approved_at)

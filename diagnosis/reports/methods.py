@@ -22,6 +22,7 @@ _ORIGINS: dict[str, str] = {
     ShouldKnow.Origin.VERIFIED: "came from candidates that participants verified",
     ShouldKnow.Origin.EXPANDED: "came from participants",
     ShouldKnow.Origin.REVIEWER: "came from a reviewer",
+    ShouldKnow.Origin.GRAPH: "came from approved causal graphs",
 }
 
 

@@ -13,6 +13,113 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="SampleGraph",
+            fields=[
+                (
+                    "sample",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="causal_graph",
+                        serialize=False,
+                        to="datasets.sample",
+                    ),
+                ),
+                ("content", models.JSONField(help_text="As CausalGraph.as_json gives it.")),
+                (
+                    "parts",
+                    models.JSONField(
+                        help_text="Once seeded or edited: the content, as items with lasting ids.", null=True
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=1, help_text="Rises whenever the content or the rung changes."),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[
+                            ("drafted", "drafted by a model"),
+                            ("seeded", "seeded from SHOULD-KNOWs"),
+                            ("imported", "imported"),
+                            ("written", "written in review"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "drafted_by",
+                    models.TextField(blank=True, help_text="The model that drafted it. Edits and exports keep this."),
+                ),
+                (
+                    "source",
+                    models.TextField(blank=True, help_text="The file or the build that it came from; never a person."),
+                ),
+                (
+                    "rung",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("association", "association"),
+                            ("intervention", "intervention"),
+                            ("counterfactual", "counterfactual"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "sufficient",
+                    models.BooleanField(
+                        help_text="Whether a model that saw only the graph reached the answer. Unset if that is untested.",
+                        null=True,
+                    ),
+                ),
+                ("edited_at", models.DateTimeField(null=True)),
+                ("approved_at", models.DateTimeField(null=True)),
+                (
+                    "gives_should_knows",
+                    models.BooleanField(default=False, help_text="Its relations, as last approved, are SKs."),
+                ),
+                (
+                    "imported",
+                    models.CharField(blank=True, help_text="A digest of what a file last gave it.", max_length=64),
+                ),
+                ("claimed_until", models.DateTimeField(null=True)),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "approved_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "claimed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "edited_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["sample_id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Candidate",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -91,6 +198,7 @@ class Migration(migrations.Migration):
                             ("verified", "candidate verified by participants"),
                             ("expanded", "added by participants"),
                             ("reviewer", "from a reviewer"),
+                            ("causal-graph", "from the approved causal graph"),
                         ],
                         max_length=16,
                     ),
@@ -98,6 +206,12 @@ class Migration(migrations.Migration):
                 (
                     "source",
                     models.TextField(blank=True, help_text="The file or the review that it came from; never a person."),
+                ),
+                (
+                    "seed_id",
+                    models.BigIntegerField(
+                        help_text="The one that seeded its causal graph; purged with it.", null=True
+                    ),
                 ),
                 ("added_in", models.PositiveIntegerField()),
                 ("removed_in", models.PositiveIntegerField(null=True)),
