@@ -18,6 +18,20 @@ class Profile:
     contradiction: str
     bertscore: str
     bertscore_layer: int
+    language: str
+    """Sorts questions, and answers them from a causal graph alone."""
+    judge: str
+    contextual_words: str
+    contextual_words_layer: int
+    static_words: str
+    """A sentence embedder, which is given each word alone."""
+
+    @property
+    def models(self) -> list[str]:
+        """Every checkpoint that it names, once."""
+        diagnosing = (self.similarity, self.detector, self.image_text, self.nearest_concept, self.contradiction)
+        reasoning = (self.language, self.judge, self.contextual_words, self.static_words)
+        return list(dict.fromkeys([*diagnosing, self.bertscore, *reasoning]))
 
 
 PROFILES = {
@@ -35,6 +49,11 @@ PROFILES = {
             contradiction="cross-encoder/nli-deberta-v3-small",
             bertscore="FacebookAI/roberta-base",
             bertscore_layer=10,
+            language="google/flan-t5-large",
+            judge="google/flan-t5-large",
+            contextual_words="google-bert/bert-base-uncased",
+            contextual_words_layer=9,
+            static_words="sentence-transformers/all-mpnet-base-v2",
         ),
         Profile(
             name="paper",
@@ -48,6 +67,11 @@ PROFILES = {
             contradiction="cross-encoder/nli-deberta-v3-small",
             bertscore="microsoft/deberta-xlarge-mnli",
             bertscore_layer=40,
+            language="Qwen/Qwen2.5-7B-Instruct",
+            judge="Qwen/Qwen2.5-7B-Instruct",
+            contextual_words="google-bert/bert-base-uncased",
+            contextual_words_layer=9,
+            static_words="sentence-transformers/all-mpnet-base-v2",
         ),
     )
 }

@@ -93,28 +93,38 @@ def _add_turn(
 def _ask_by_sentence(
     model: VisionLanguageModel, explanations: Sequence[Explanation], prompts: Prompts, check: Check
 ) -> None:
-    asked = [
-        (explanation, sentence, readings)
-        for explanation in explanations
-        for sentence in _sentences(explanation.replies[1])
-        if (readings := readings_of(sentence))
-    ]
+    asked = [(explanation, sentence) for explanation in explanations for sentence in _sentences(explanation.replies[1])]
+    found = structure_sentences(model, [sentence for _, sentence in asked], prompts, check)
+    for explanation, sentence in asked:
+        statement = found.get(sentence)
+        if isinstance(statement, Refusal):
+            explanation.refusal = statement.reason
+        elif statement and statement not in [each.statement for each in explanation.really_know]:
+            explanation.really_know.append(ReallyKnow(statement, BY_SENTENCE, sentence))
+
+
+def structure_sentences(
+    model: VisionLanguageModel, sentences: Sequence[str], prompts: Prompts, check: Check
+) -> dict[str, Statement | Refusal]:
+    """Have the model give each sentence's triplet, in that sentence's words. Those that have none are left out."""
+    asked = {sentence: readings for sentence in sentences if (readings := readings_of(sentence))}
     requests = [
         Request(
             prompts.sentence_turns(sentence),
             max_tokens=SENTENCE_TOKENS,
             shape=Shape(pattern_of(readings), schema_of(readings)) if model.follows_shapes else None,
         )
-        for _, sentence, readings in asked
+        for sentence, readings in asked.items()
     ]
-    for (explanation, sentence, _), reply in zip(asked, ask(model, requests, check), strict=True):
+    found: dict[str, Statement | Refusal] = {}
+    for sentence, reply in zip(asked, ask(model, requests, check), strict=True):
         if isinstance(reply, Refusal):
-            explanation.refusal = reply.reason
+            found[sentence] = reply
             continue
         for statement in parse_statements(reply.text, cut_off=reply.cut_off)[:1]:
-            is_new = statement not in [each.statement for each in explanation.really_know]
-            if is_new and keeps_to_sentence(statement, sentence):
-                explanation.really_know.append(ReallyKnow(statement, BY_SENTENCE, sentence))
+            if keeps_to_sentence(statement, sentence):
+                found[sentence] = statement
+    return found
 
 
 def _sentences(rationale: Reply) -> list[str]:

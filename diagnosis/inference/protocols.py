@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import PIL.Image
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MAX_NEW_TOKENS = 256
 PRECISIONS = ("float32", "bfloat16", "float16")
@@ -92,6 +95,26 @@ class VisionLanguageModel(Protocol):
 class HelperModel(Protocol):
     name: str
     revision: str
+
+
+class Query(NamedTuple):
+    """A question for a language model, which sees no image."""
+
+    prompt: str
+    labels: tuple[str, ...] = ()
+    """The replies to choose among, such as letters. Without any, the model writes a few words."""
+
+
+class LanguageModel(HelperModel, Protocol):
+    preprocessing: str
+
+    def reply(self, queries: Sequence[Query], check: Check) -> Iterator[tuple[int, Reply | Refusal]]:
+        """Given labels, a reply's text is the likeliest, and its `target_logprobs` are theirs, summing to one."""
+
+
+class WordEncoder(HelperModel, Protocol):
+    def in_context(self, texts: Sequence[Sequence[str]]) -> list["np.ndarray"]:
+        """Return, for each text's words, a row for each word."""
 
 
 class EntailmentJudge(HelperModel, Protocol):

@@ -1,17 +1,42 @@
 """Asking a model only what it has not been asked before."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
+from typing import TypeVar
 
 from annotation.graphs.batching import batched
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.models import StoredReply
-from diagnosis.inference.protocols import Check, Refusal, Reply, Request, Token, VisionLanguageModel
+from diagnosis.inference.protocols import (
+    Check,
+    LanguageModel,
+    Query,
+    Refusal,
+    Reply,
+    Request,
+    Token,
+    VisionLanguageModel,
+)
+
+Asked = TypeVar("Asked", Request, Query)
 
 
 def ask(model: VisionLanguageModel, requests: Sequence[Request], check: Check) -> list[Reply | Refusal]:
+    return _replies([_key(model, request) for request in requests], requests, model.reply, check)
+
+
+def consult(model: LanguageModel, queries: Sequence[Query], check: Check) -> list[Reply | Refusal]:
+    keys = [digest_of(model.name, model.revision, model.preprocessing, query) for query in queries]
+    return _replies(keys, queries, model.reply, check)
+
+
+def _replies(
+    keys: Sequence[str],
+    requests: Sequence[Asked],
+    reply_to: Callable[[Sequence[Asked], Check], Iterator[tuple[int, Reply | Refusal]]],
+    check: Check,
+) -> list[Reply | Refusal]:
     """Each reply is stored as it arrives, so that an interrupted step loses little."""
-    keys = [_key(model, request) for request in requests]
     replies: dict[str, Reply | Refusal] = {
         row.key: Reply(row.text, row.cut_off, [Token(*token) for token in row.tokens], row.target_logprobs)
         for batch in batched(set(keys))
@@ -19,7 +44,7 @@ def ask(model: VisionLanguageModel, requests: Sequence[Request], check: Check) -
     }
     unasked = {key: request for key, request in zip(keys, requests, strict=True) if key not in replies}
     unasked_keys = list(unasked)
-    for index, reply in model.reply(list(unasked.values()), check) if unasked else ():
+    for index, reply in reply_to(list(unasked.values()), check) if unasked else ():
         if isinstance(reply, Reply):
             reply = _storable(reply)
             StoredReply.objects.bulk_create(

@@ -1,11 +1,9 @@
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModel, AutoTokenizer
 
-from annotation.jobs.errors import JobError
-from workers.adapters.checkpoints import loading, revision_of
-from workers.adapters.hardware import best_device
+from workers.adapters.checkpoints import revision_of
+from workers.adapters.word_vectors import encoder_up_to
 
 _BATCH = 16
 _MAX_TOKENS = 512
@@ -16,15 +14,9 @@ class BertScorer:
 
     def __init__(self, name: str, layer: int) -> None:
         self.name, self.revision = name, revision_of(name)
-        with loading(name):
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModel.from_pretrained(name, dtype=torch.float32)
-            if not 1 <= layer <= len(model.encoder.layer):
-                raise JobError(f"The model {name} has layers 1 to {len(model.encoder.layer)}, and no layer {layer}.")
-            model.encoder.layer = model.encoder.layer[:layer]
-            self._model = model.to(best_device()).eval()
+        self._tokenizer, self._model = encoder_up_to(name, layer)
         # The metric's authors give RoBERTa a leading space, so that a first word is split like any other.
-        self._prefix = " " if model.config.model_type == "roberta" else ""
+        self._prefix = " " if self._model.config.model_type == "roberta" else ""
 
     def f1(self, candidates: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
         """Return each candidate's best F1 over its references. An empty text scores 0."""
