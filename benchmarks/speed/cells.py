@@ -1,6 +1,5 @@
 """What is timed: a photo, a question and some concepts."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -10,6 +9,7 @@ from typing import Any
 import PIL.Image
 import PIL.ImageOps
 
+from benchmarks.annotated import read_coco
 from diagnosis.method.regions import merge_concepts
 
 QUESTIONS = {
@@ -47,19 +47,14 @@ class Timing:
 
 
 def make_cells(
-    samples: Path, kinds: Sequence[str], counts: Sequence[int], sizes: Sequence[int | None]
+    instances: Sequence[Path], kinds: Sequence[str], counts: Sequence[int], sizes: Sequence[int | None]
 ) -> Iterator[Cell]:
     """Each kind and count takes the next photo that has enough concepts, so no cell gains from another's tiles."""
-    photos = {}
-    for row in map(json.loads, samples.read_text(encoding="utf-8").splitlines()):
-        boxes: dict[str, list[Any]] = {}
-        for triplet, side in product(row.get("should_know", []), ("subject", "object")):
-            boxes.setdefault(triplet[side].lower(), []).append(triplet[f"{side}_box"])
-        photos[samples.parent / row["image"]] = merge_concepts(boxes)
+    photos = {photo.path: merge_concepts(photo.boxes) for file in instances for photo in read_coco(file)}
     for count, kind in product(sorted(counts, reverse=True), kinds):
         photo = next((path for path, factors in photos.items() if len(factors) >= count), None)
         if photo is None:
-            raise SystemExit(f"{samples} has too few photos with {count} concepts in `should_know`.")
+            raise SystemExit(f"Too few photos have boxes of {count} classes.")
         concepts = [
             {"concept": each.names[0], "boxes": each.boxes, "route": "should-know"} for each in photos.pop(photo)
         ]

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import PIL.Image
 import torch
 
 from annotation.datasets.images import store_image
@@ -33,12 +34,12 @@ def _loaded(choice: ModelChoice) -> tuple[Any, Prompter]:
     model, processor = load_checkpoint(
         ModelChoice(choice.name, precision=choice.precision, revision=revision_of(choice.name))
     )
-    return model, Prompter(model, processor)
+    prompter = Prompter(model, processor)
+    _generate(model, prompter, [[Request(("Hello",), picture_of(lambda: PIL.Image.new("RGB", (64, 64)), size=64))]])
+    return model, prompter
 
 
-def time_stock(
-    cell: Cell, choice: ModelChoice, ours: Timing, images: int, batches: Sequence[int]
-) -> tuple[Timing, Timing]:
+def time_stock(cell: Cell, choice: ModelChoice, ours: Timing, images: int, batched: bool) -> tuple[Timing, Timing]:
     model, prompter = _loaded(choice)
     scene = Scene(store_image(cell.pixels()), cell.concepts)
     drawn = [(), *random.Random(0).sample([each for each in ours.answers if each], min(images, len(ours.answers)) - 1)]
@@ -46,26 +47,43 @@ def time_stock(
     turns = (Prompts().question(question, kind=cell.kind, choices=choices),)
     requests = [Request(turns, picture_of(partial(scene.without, names), size=cell.image_size)) for names in drawn]
 
-    def generate(size: int) -> tuple[float, list[Any]]:
-        began, outputs = time.perf_counter(), []
-        for start in range(0, len(requests), size):
-            batch = requests[start : start + size]
-            inputs = prompter.inputs(
-                [prompter.text(each) for each in batch], [each.picture for each in batch if each.picture]
-            )
-            greedy = {"do_sample": False, "repetition_penalty": 1.0, "max_new_tokens": MAX_NEW_TOKENS}
-            inputs = inputs.to(model.device, dtype=model.dtype)
-            outputs.append(model.generate(**inputs, **greedy, output_logits=True, return_dict_in_generate=True).logits)
-        return (time.perf_counter() - began) / len(requests), outputs
-
     peak_bytes()
-    singly, logits = generate(1)
+    singly, logits = _generate(model, prompter, [[request] for request in requests])
     rows = published_design(len(cell.concepts), seed=0)
-    paper = Timing({"generate": singly * len(rows), "estimate": _time_published_estimator(rows)}, peak_bytes())
+    seconds = {stage: each * len(rows) for stage, each in singly.items()}
+    paper = Timing(seconds | {"estimate": _time_published_estimator(rows)}, peak_bytes())
     paper.answers = dict(zip(drawn, _answers(cell, Vocabulary(model, prompter.tokenizer), logits), strict=True))
-    best = min(singly, *(generate(size)[0] for size in batches if size <= len(requests)))
-    seconds = {"generate": best * (len(ours.answers) + CHECKS), "estimate": ours.seconds["estimate"]}
-    return paper, Timing(seconds, peak_bytes())
+
+    together = _generate(model, prompter, [requests])[0] if batched else singly
+    # Taking each stage at its better batch size gives B more than any one size could.
+    count = len(ours.answers) + CHECKS
+    seconds = {stage: min(singly[stage], together[stage]) * count for stage in singly}
+    return paper, Timing(seconds | {"estimate": ours.seconds["estimate"]}, peak_bytes())
+
+
+def _generate(model: Any, prompter: Prompter, batches: list[list[Request]]) -> tuple[dict[str, float], list[Any]]:
+    """Return each stage's seconds for one image, and each batch's logits."""
+    ticks: list[float] = []
+
+    def tick(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        ticks.append(time.perf_counter())
+        return scores
+
+    reading, writing, logits = 0.0, 0.0, []
+    for batch in batches:
+        ticks[:] = [time.perf_counter()]
+        inputs = prompter.inputs(list(map(prompter.text, batch)), [each.picture for each in batch if each.picture])
+        output = model.generate(
+            **inputs.to(model.device, dtype=model.dtype),
+            **{"do_sample": False, "repetition_penalty": 1.0, "max_new_tokens": MAX_NEW_TOKENS},
+            logits_processor=[tick],
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        logits.append(output.logits)
+        reading, writing = reading + ticks[1] - ticks[0], writing + ticks[-1] - ticks[1]
+    count = sum(map(len, batches))
+    return {"encode and prefill": reading / count, "decode": writing / count}, logits
 
 
 def _time_published_estimator(rows: np.ndarray) -> float:

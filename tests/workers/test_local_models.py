@@ -18,6 +18,7 @@ from diagnosis.method.sentences import in_template, pattern_of
 from diagnosis.method.statements import Statement
 from tests.tiny_models import ARCHITECTURES, save_tiny_model
 from workers.adapters import vlm
+from workers.adapters.vlm import onednn
 from workers.adapters.vlm.sharing import SharingDecoder
 
 QUESTION = "What is on the table?"
@@ -105,6 +106,23 @@ def test_a_mixed_batch_equals_stock_generation_one_at_a_time(folder):
         assert [token.logprob for token in reply.tokens] == pytest.approx([each for _, each in expected], abs=1e-3)
         assert reply.cut_off == (len(expected) == request.max_tokens)
     assert len({len(reply.tokens) for reply in found}) > 2
+
+
+@pytest.mark.parametrize("architecture", ["idefics3", "internvl", "llava", "llava_next"])
+def test_onednn_attention_equals_stock_attention(folders, architecture, monkeypatch):
+    monkeypatch.setattr(onednn, "FEW_QUERIES", 2)
+    monkeypatch.setattr(onednn, "CAUSAL_BLOCK", 24)
+    requests, reference = varied_requests(), Reference(folders[architecture])
+    model = opened(folders[architecture])
+    onednn.use_onednn_attention(model.decoder.model)
+
+    found = replies(model, requests)
+
+    config = model.decoder.model.config
+    assert config.vision_config._attn_implementation == config.text_config._attn_implementation == "onednn"
+    for request, reply in zip(requests, found, strict=True):
+        expected = [each for _, each in reference.logprobs(request)]
+        assert [token.logprob for token in reply.tokens] == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_image_reaches_all_three_turns(folder):

@@ -12,7 +12,7 @@ from annotation.jobs.errors import JobError
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.protocols import Check, ModelChoice, Refusal, Reply, Request
 from workers.adapters.checkpoints import loading, revision_of
-from workers.adapters.hardware import best_device, free_memory
+from workers.adapters.hardware import best_device, free_memory, reuse_freed_memory
 from workers.adapters.vlm.choosing import Chooser, Vocabulary
 from workers.adapters.vlm.prompting import Prompter
 from workers.adapters.vlm.sharing import SharingDecoder
@@ -37,6 +37,7 @@ class LocalModel:
         decoder = SharingDecoder if SharingDecoder.knows(model) else StockDecoder
         self.decoder: SharingDecoder | StockDecoder = decoder(model, Prompter(model, processor))
         self.batch_size = self.decoder.batch_size
+        reuse_freed_memory()
 
     def reply(self, requests: Sequence[Request], check: Check) -> Iterator[tuple[int, Reply | Refusal]]:
         waiting = dict(enumerate(requests))

@@ -8,10 +8,10 @@ import torch
 
 from diagnosis.inference.protocols import Check
 from workers.adapters.vlm.choosing import Chooser
-from workers.adapters.vlm.packing import pack_linear_layers
+from workers.adapters.vlm.onednn import speed_up
 from workers.adapters.vlm.prefixes import Prefix, Prefixes, cache_of, prefix_in
 from workers.adapters.vlm.prompting import Prompter
-from workers.adapters.vlm.tiles import TILINGS, Eye
+from workers.adapters.vlm.tiles import TILINGS, Eye, Seen
 
 PLAIN_DECODERS = {"llama", "mistral", "qwen2", "qwen3"}
 CPU_CACHE_BYTES = 768 * 1024**2
@@ -36,19 +36,23 @@ class SharingDecoder:
 
     def __init__(self, model: Any, prompter: Prompter) -> None:
         self.model, self.prompter = model, prompter
-        pack_linear_layers(model)
+        speed_up(model)
+        self.tiling = TILINGS[model.config.model_type](model, prompter)
         self.language, self.head = model.get_decoder(), model.get_output_embeddings()
         self.device = model.get_input_embeddings().weight.device
         self.capacity = torch.cuda.mem_get_info(self.device)[0] // 4 if self.device.type == "cuda" else CPU_CACHE_BYTES
         self.forget()
 
     def forget(self) -> None:
-        self.eye = Eye(self.model, self.prompter, capacity=self.capacity // 4)
+        self.eye = Eye(self.model, self.tiling, capacity=self.capacity // 4)
         self.prefixes = Prefixes(self.capacity)
 
     @torch.no_grad()
     def decode(self, choosers: Sequence[Chooser], check: Check) -> Iterator[Chooser]:
-        prompts = [self._prompt(chooser, check) for chooser in choosers]
+        # A GPU encodes one picture while the next is drawn and cut, as long as nothing waits for its features.
+        pictures = dict.fromkeys(chooser.request.picture for chooser in choosers)
+        seen = {picture: picture and self.eye.see(picture, check) for picture in pictures}
+        prompts = [self._prompt(chooser, seen[chooser.request.picture]) for chooser in choosers]
         going: dict[Chooser, Prefix] = {}
         # In this order, neighbours share the longest prefixes.
         for prompt in sorted(prompts, key=lambda prompt: prompt.marks.tobytes()):
@@ -63,11 +67,10 @@ class SharingDecoder:
                 going = {}
         yield from self._write(going, check)
 
-    def _prompt(self, chooser: Chooser, check: Check) -> Prompt:
+    def _prompt(self, chooser: Chooser, seen: Seen | None) -> Prompt:
         """The prompt, followed by the target, so that one pass both scores the target and tries it as the reply."""
         request = chooser.request
         text = self.prompter.text(request)
-        seen = self.eye.see(request.picture, check) if request.picture else None
         if seen:
             text = text.replace(self.prompter.processor.image_token, seen.placeholder)
         ids = self.prompter.token_ids(text)

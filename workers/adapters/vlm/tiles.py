@@ -13,8 +13,15 @@ from workers.adapters.vlm.recent import Recent
 class Tiling:
     """For models whose tiles' features simply follow one another: LLaVA-1.5 and InternVL."""
 
-    def __init__(self, model: Any) -> None:
-        self.model = model.base_model
+    def __init__(self, model: Any, prompter: Prompter) -> None:
+        self.model, self.prompter = model.base_model, prompter
+
+    def cut(self, picture: Picture, **options: Any) -> Any:
+        image_token = self.prompter.processor.image_token
+        return self.prompter.inputs([image_token], [picture], return_text_replacement_offsets=True, **options)
+
+    def pixel_values(self, tiles: torch.Tensor) -> torch.Tensor:
+        return tiles
 
     def encode(self, tiles: torch.Tensor) -> list[torch.Tensor]:
         return list(self.model.get_image_features(tiles, return_dict=True).pooler_output)
@@ -24,6 +31,22 @@ class Tiling:
 
 
 class IdeficsTiling(Tiling):
+    """Its tiles are large, so they stay bytes until one proves to be new."""
+
+    def __init__(self, model: Any, prompter: Prompter) -> None:
+        super().__init__(model, prompter)
+        # The embeddings come transposed, and every layer's residual would keep that slow layout.
+        self.model.vision_model.embeddings.register_forward_hook(lambda _, __, output: output.contiguous())
+
+    def cut(self, picture: Picture, **options: Any) -> Any:
+        return super().cut(picture, do_rescale=False, do_normalize=False, do_pad=False)
+
+    def pixel_values(self, tiles: torch.Tensor) -> torch.Tensor:
+        own = self.prompter.processor.image_processor
+        return own.rescale_and_normalize(
+            tiles, own.do_rescale, own.rescale_factor, own.do_normalize, own.image_mean, own.image_std
+        )
+
     def encode(self, tiles: torch.Tensor) -> list[torch.Tensor]:
         return list(self.model.connector(self.model.vision_model(pixel_values=tiles).last_hidden_state))
 
@@ -61,9 +84,8 @@ class Seen(NamedTuple):
 
 
 class Eye:
-    def __init__(self, model: Any, prompter: Prompter, *, capacity: int) -> None:
-        self.model, self.prompter = model, prompter
-        self.tiling = TILINGS[model.config.model_type](model)
+    def __init__(self, model: Any, tiling: Tiling, *, capacity: int) -> None:
+        self.model, self.tiling = model, tiling
         # A CPU gains nothing from more than one tile at a time, and stays quicker to cancel.
         self.tiles_at_once = 1 if model.device.type == "cpu" else 16
         self.tiles = Recent[torch.Tensor](capacity // 2, lambda features: features.nbytes)
@@ -72,9 +94,7 @@ class Eye:
     def see(self, picture: Picture, check: Check) -> Seen:
         seen = self.pictures.get(picture)
         if seen is None:
-            inputs = self.prompter.inputs(
-                [self.prompter.processor.image_token], [picture], return_text_replacement_offsets=True
-            )
+            inputs = self.tiling.cut(picture)
             features = self._features(inputs["pixel_values"].flatten(0, -4), check)
             seen = Seen(inputs["text_replacement_offsets"][0][0]["replacement"], self.tiling.join(features, inputs))
             self.pictures.put(picture, seen)
@@ -87,7 +107,9 @@ class Eye:
         for start in range(0, len(new), self.tiles_at_once):
             check()
             indices = new[start : start + self.tiles_at_once]
-            encoded = self.tiling.encode(tiles[indices].to(self.model.device, self.model.dtype))
+            encoded = self.tiling.encode(
+                self.tiling.pixel_values(tiles[indices]).to(self.model.device, self.model.dtype)
+            )
             for index, features in zip(indices, encoded, strict=True):
                 found[keys[index]] = features.clone()
                 self.tiles.put(keys[index], found[keys[index]])
