@@ -1,4 +1,4 @@
-"""The same arithmetic on a CPU, in the same precision or a higher one, through oneDNN's faster kernels."""
+"""The same arithmetic on a CPU, in the model's own precision, through oneDNN's faster kernels."""
 
 from typing import Any
 
@@ -55,7 +55,7 @@ def use_onednn_attention(model: Any) -> None:
 def _attention(
     module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, attention_mask: Any, **options: Any
 ) -> tuple[torch.Tensor, None]:
-    """softmax(scaling * query key' + mask) value, in float32. Inputs are batch by heads by positions by width."""
+    """softmax(scaling * query key' + mask) value. Inputs are batch by heads by positions by width."""
     batch, heads, length, width = query.shape
     if batch > 1 or length < FEW_QUERIES:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
@@ -63,9 +63,11 @@ def _attention(
     earlier = key.shape[2] - length
     if attention_mask is None and causal:
         attention_mask = torch.ones(1, 1, length, key.shape[2], dtype=torch.bool).tril(earlier)
+    # A language model's scores are large, and bfloat16 would round them coarsely.
+    precision = torch.float32 if causal else query.dtype
     # Heads that share their keys go through one product.
-    queries = (query[0].float() * options["scaling"]).unflatten(0, (key.shape[1], -1))
-    keys, values = key[0].float(), value[0].float()
+    queries = (query[0].to(precision) * options["scaling"]).unflatten(0, (key.shape[1], -1))
+    keys, values = key[0].to(precision), value[0].to(precision)
     output = query.new_empty(length, *queries.shape[:2], width)
     block = CAUSAL_BLOCK if causal else length
     for start in range(0, length, block):
