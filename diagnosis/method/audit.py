@@ -23,7 +23,9 @@ class Use(StrEnum):
     OPPOSES = "opposes"
     UNUSED = "unused"
     UNCONFIRMED = "unconfirmed"
-    """The effect is large enough, but the placebo has it too, or no two rows differ in this concept alone."""
+    """The effect is large enough, but no two rows differ in this concept alone."""
+    DISCOUNTED = "discounted"
+    """The effect on a noun is large enough, but the placebo loses that noun too."""
 
 
 class Faithfulness(NamedTuple):
@@ -71,7 +73,7 @@ def find_uses(hidden: np.ndarray, outcomes: np.ndarray, effects: np.ndarray, lim
         large = _reaches(np.abs(row), limits)
         if not large.any():
             discounted = _reaches(np.abs(row), np.full(len(row), USED_NOUN_EFFECT)) & np.isinf(limits)
-            uses.append(Use.UNCONFIRMED if discounted.any() else Use.UNUSED)
+            uses.append(Use.DISCOUNTED if discounted.any() else Use.UNUSED)
         elif not len(differences := paired_differences(hidden, outcomes, concept)):
             uses.append(Use.UNCONFIRMED)
         elif len(confirmed := row[large & _reaches(differences.mean(axis=0) * np.sign(row), limits / 2)]):
@@ -82,10 +84,10 @@ def find_uses(hidden: np.ndarray, outcomes: np.ndarray, effects: np.ndarray, lim
 
 
 def is_used(use: Use, *, mostly_covered: bool) -> bool | None:
-    """None where the experiment cannot tell: the use is unconfirmed, or too little of the concept was hidden."""
+    """None where the experiment cannot tell: unconfirmed, discounted, or with too little of the concept hidden."""
     if use in (Use.SUPPORTS, Use.OPPOSES):
         return True
-    return None if use == Use.UNCONFIRMED or mostly_covered else False
+    return None if use in (Use.UNCONFIRMED, Use.DISCOUNTED) or mostly_covered else False
 
 
 def verdict(*, in_should_know: bool, used: bool | None) -> str | None:

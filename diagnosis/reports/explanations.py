@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from annotation.datasets.models import Sample
 from annotation.graphs.triplets import Triplet
+from diagnosis.method.audit import Use
 from diagnosis.method.behaviour import ALIGNED, DIVERGENT, EXPANDED
 from diagnosis.method.statements import Statement, statement_of
 from diagnosis.reports.charts import canvas
@@ -15,7 +16,7 @@ from diagnosis.reports.charts.graphs import Join, Row, facing_graphs
 from diagnosis.reports.charts.grids import named_grid
 from diagnosis.reports.exhibits import Cell, Exhibit, decimal_cell
 from diagnosis.reports.experiments import Experiment, Part, spelt_out
-from diagnosis.reports.facts import is_discounted, should_know_triplets
+from diagnosis.reports.facts import should_know_triplets
 from diagnosis.reports.frames import RIGHT_FROM
 from diagnosis.reports.patterns import PATTERNS, patterns_of
 from diagnosis.reports.wording import NONE, ROUTES, decimal
@@ -126,7 +127,7 @@ class Explanation:
             "95% low": [decimal_cell(each.low, signed=True) for _, each in measured],
             "95% high": [decimal_cell(each.high, signed=True) for _, each in measured],
             "On probability": [decimal_cell(each.probability_effect, signed=True) for _, each in measured],
-            "Use": [_use(each, bool(self.result.fragile)) for _, each in measured],
+            "Use": [_use(each) for _, each in measured],
             "Named by": [Cell(_named_by(each)) for _, each in measured],
             "Verdict": [Cell(each.verdict or NONE, tag=each.verdict) for _, each in measured],
             "Located by": [Cell(routes.get(each.concept) or NONE) for _, each in measured],
@@ -244,9 +245,9 @@ def explanations_of(run: Run, result_ids: Sequence[int]) -> list[Explanation]:
     return [Explanation(run, results[pk], effects[pk], should_know) for pk in result_ids if pk in results]
 
 
-def _use(effect: Effect, fragile: bool) -> Cell:
-    if is_discounted(effect):
-        return Cell("discounted: a placebo does the same" if fragile else "discounted")
+def _use(effect: Effect) -> Cell:
+    if effect.use == Use.DISCOUNTED:
+        return Cell("discounted: a placebo does the same")
     if effect.used is None:
         return Cell("unknown: mostly covered" if effect.mostly_covered else "unconfirmed")
     return Cell(effect.use, tag=effect.use)

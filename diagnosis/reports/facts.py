@@ -12,12 +12,11 @@ from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet, box_iou, stored_triplet
 from annotation.proposing.phrases import label_key
 from diagnosis.inference.locating import DETECTOR, NEAREST, SAME_OBJECT_IOU, detected_boxes, should_know_boxes
-from diagnosis.method.audit import USED_NOUN_EFFECT
 from diagnosis.method.statements import statement_of
 from diagnosis.reports.patterns import describes, head, is_thing, patterns_of
 from diagnosis.runs.models import Effect, Result, Run
 
-FORMAT = 3
+FORMAT = 4
 """Raise it with any change to what the arrays hold, and stored ones are made again."""
 OVERLAPS = tuple(number / 10 for number in range(1, 11))
 NOT_FOUND, NO_THING = "not found", "no thing"
@@ -30,7 +29,7 @@ TYPES = {
     "effects": np.dtype(
         [
             *(_ROW, _WORD, ("factor", "<i2"), ("effect", "<f8"), ("used", "i1")),
-            *((flag, "?") for flag in ("first", "stated", "expected", "covered", "discounted")),
+            *((flag, "?") for flag in ("first", "stated", "expected", "covered")),
         ]
     ),
     "detections": np.dtype([_ROW, ("best", "<f8"), ("boxes", "<u2", (len(OVERLAPS),))]),
@@ -101,7 +100,7 @@ def facts_of(run: Run, result_ids: Sequence[int]) -> Facts:
         seen = set()
         for each in effects[result.pk]:
             code = words.setdefault(label_key(each.concept) or each.concept, len(words))
-            flags = (each.factor not in seen, each.stated, each.expected, each.mostly_covered, is_discounted(each))
+            flags = (each.factor not in seen, each.stated, each.expected, each.mostly_covered)
             used = UNKNOWN if each.used is None else each.used
             found["effects"].append((row, code, each.factor, each.effect, used, *flags))
             seen.add(each.factor)
@@ -126,11 +125,6 @@ def joined(blocks: Sequence[tuple[int, Facts]], names: Collection[str]) -> Facts
     return Facts(list(words), arrays)
 
 
-def is_discounted(effect: Any) -> bool:
-    """Whether a large effect on a noun is not counted as use, as when the placebo loses that noun too."""
-    return not effect.used and any(abs(size) >= USED_NOUN_EFFECT - 1e-9 for _, size in effect.nouns)
-
-
 def _route(concept: Mapping[str, Any]) -> str:
     return concept["route"] or (NOT_FOUND if is_thing(concept["concept"]) else NO_THING)
 
@@ -143,7 +137,7 @@ def should_know_triplets(results: Sequence[Result]) -> dict[int, Triplet]:
 def _effects(results: Sequence[Result]) -> Mapping[int, list[Any]]:
     """Until a result is finished, an audit may still overturn its uses."""
     rows = Effect.objects.filter(result__in=[result.pk for result in results if result.finished])
-    fields = ("result_id", "concept", "factor", "effect", "used", "stated", "expected", "mostly_covered", "nouns")
+    fields = ("result_id", "concept", "factor", "effect", "used", "stated", "expected", "mostly_covered")
     effects = defaultdict(list)
     for row in rows.values_list(*fields, named=True):
         effects[row.result_id].append(row)

@@ -158,7 +158,7 @@ class Effect(models.Model):
     mostly_covered = models.BooleanField(default=False)
     stated = models.BooleanField(help_text="An RK names the factor.")
     expected = models.BooleanField(help_text="An SK names the factor.")
-    use = models.CharField(max_length=16, help_text="supports, opposes, unused or unconfirmed.")
+    use = models.CharField(max_length=16, help_text="One of audit.Use.")
     used = models.BooleanField(null=True, help_text="Null where the experiment cannot tell.")
     verdict = models.CharField(max_length=16, blank=True)
 

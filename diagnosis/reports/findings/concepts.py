@@ -186,7 +186,7 @@ def verdicts(frame: Frame, link: Link) -> Exhibit:
         f"{faithful:,} of the {used:,} that it uses."
     )
     if undecided := len(frame.regions) - sum(mark.value for *_, mark in found):
-        exhibit.remark += f" {undecided:,} more are mostly covered, unconfirmed, or in samples without SHOULD-KNOWs."
+        exhibit.remark += f" {undecided:,} more are mostly covered, unconfirmed, discounted or without SHOULD-KNOWs."
     return exhibit
 
 

@@ -94,7 +94,7 @@ class Migration(migrations.Migration):
                 ("mostly_covered", models.BooleanField(default=False)),
                 ("stated", models.BooleanField(help_text="An RK names the factor.")),
                 ("expected", models.BooleanField(help_text="An SK names the factor.")),
-                ("use", models.CharField(help_text="supports, opposes, unused or unconfirmed.", max_length=16)),
+                ("use", models.CharField(help_text="One of audit.Use.", max_length=16)),
                 ("used", models.BooleanField(help_text="Null where the experiment cannot tell.", null=True)),
                 ("verdict", models.CharField(blank=True, max_length=16)),
                 (

@@ -77,3 +77,5 @@ def test_an_open_answer_needs_a_large_effect_on_a_noun_that_survives_the_placebo
 
     assert used(None) == [0, 1]
     assert used([1, 0, 1]) == [0]
+    assert audit(complete_design(5), nouns, noun_limits(3, in_placebo=[1, 0, 1]))[1][1] == Use.DISCOUNTED
+    assert is_used(Use.DISCOUNTED, mostly_covered=False) is None
