@@ -39,10 +39,11 @@ class Difference(NamedTuple):
 class Pairing:
     """Raises ValueError for runs that cannot be compared."""
 
-    def __init__(self, first: Run, second: Run) -> None:
+    def __init__(self, first: Run, second: Run, *, hurried: bool = False) -> None:
         if first.pk == second.pk:
             raise ValueError("Choose two different runs.")
-        self.runs, self.frames = (first, second), [Frame(run, arrays=["effects"]) for run in (first, second)]
+        self.runs = (first, second)
+        self.frames = [Frame(run, arrays=["effects"], hurried=hurried) for run in self.runs]
         samples, *self.rows = np.intersect1d(*(frame.sample_ids for frame in self.frames), return_indices=True)
         self.size = len(samples)
         if not self.size:

@@ -23,9 +23,16 @@ from diagnosis.runs.models import Result, Run
 
 BLOCK = 100
 """A block holds the results whose ids have one quotient by this."""
+BLOCKS_IN_A_HURRY = 2
 STATE = ("id", "finished", "labelled", "effects_stale", "experiment_round", "label_outdated")
 
 logger = logging.getLogger(__name__)
+
+
+class StillCounting(Exception):
+    def __init__(self, run: Run, done: int, total: int) -> None:
+        super().__init__(f"{done} of {total} digests of {run} are made.")
+        self.run, self.done, self.total = run, done, total
 
 
 class _Block(NamedTuple):
@@ -44,13 +51,19 @@ def rows_of(results: QuerySet[Result], *fields: Any) -> list[Any]:
         return list(cursor.fetchall())
 
 
-def current_facts(run: Run, state: np.ndarray, arrays: Collection[str]) -> Facts:
-    """`state` has a row of STATE for each result, read after `run` was. Only these `arrays` are fetched."""
+def current_facts(run: Run, state: np.ndarray, arrays: Collection[str], *, hurried: bool = False) -> Facts:
+    """`state` has a row of STATE for each result, read after `run` was. Only these `arrays` are fetched.
+
+    If `hurried`, make only a few of the missing digests, and raise StillCounting if that leaves more.
+    """
     blocks = list(_blocks(run, state))
     stored = _stored(run, blocks, arrays)
-    fresh = {block.number: _digest(run, block) for block in blocks if block.number not in stored}
+    missing = [block for block in blocks if block.number not in stored]
+    fresh = {block.number: _digest(run, block) for block in missing[: BLOCKS_IN_A_HURRY if hurried else None]}
     _store(run, list(fresh.values()))
     digests = stored | fresh
+    if len(digests) < len(blocks):
+        raise StillCounting(run, len(digests), len(blocks))
     return joined([(block.first_row, _facts_in(digests[block.number], arrays)) for block in blocks], arrays)
 
 
@@ -76,9 +89,12 @@ def forget_digests(dataset: Dataset, sample_ids: Collection[int]) -> None:
 
 
 def _blocks(run: Run, state: np.ndarray) -> Iterator[_Block]:
+    """Those with a labelled result: the others have no facts."""
     basis = f"{FORMAT} {run.profile.detector_threshold}".encode()
     numbers, starts = np.unique(state[:, 0] // BLOCK, return_index=True)
     for number, start, rows in zip(numbers.tolist(), starts.tolist(), np.split(state, starts[1:]), strict=False):
+        if not rows[:, STATE.index("labelled")].any():
+            continue
         before = rows * [name != "label_outdated" for name in STATE]
         stamps = (hashlib.blake2b(basis + each.tobytes(), digest_size=16).hexdigest() for each in (rows, before))
         yield _Block(number, start, rows[:, 0].tolist(), *stamps)

@@ -35,9 +35,9 @@ def no_link(**filters: Any) -> str:
 class Frame:
     """Missing numbers are NaN. Methods and properties that pick samples return a mask."""
 
-    def __init__(self, run: Run, *, arrays: Collection[str] = tuple(TYPES)) -> None:
-        """A page that needs only some of the facts' `arrays` is quicker for saying so."""
-        self.run, self._arrays = run, arrays
+    def __init__(self, run: Run, *, arrays: Collection[str] = tuple(TYPES), hurried: bool = False) -> None:
+        """A page that needs only some of the facts' `arrays` is quicker for saying so. See `current_facts`."""
+        self.run, self._arrays, self._hurried = run, arrays, hurried
         label = Case(*(When(behaviour=name, then=LABELS.index(name)) for name in BEHAVIOURS), default=len(BEHAVIOURS))
         fields = (*STATE, *_FIGURES, "sample", label)
         table = np.array(rows_of(run.results.all(), *fields), float).reshape(-1, len(fields))
@@ -52,7 +52,7 @@ class Frame:
 
     @cached_property
     def facts(self) -> Facts:
-        return current_facts(self.run, self._state, self._arrays)
+        return current_facts(self.run, self._state, self._arrays, hurried=self._hurried)
 
     @cached_property
     def preview(self) -> Preview:
@@ -189,7 +189,7 @@ class Frame:
             "unexpected": used & beyond,
             "claimed": unused & beyond,
             "stated": (used | unused) & regions["stated"],
-            "idle": unused & regions["stated"] & ~regions["discounted"],
+            "idle": unused & regions["stated"],
             "faithful": used & regions["stated"],
         }
 

@@ -18,7 +18,7 @@ from diagnosis.reports.listing import lines_of
 from diagnosis.reports.mismatches import label_mismatches, other_mismatches
 from diagnosis.reports.overview import MOST_RUNS, Overview, latest_runs
 from diagnosis.reports.selecting import links_to, read_query, sample_links
-from diagnosis.reports.views.common import download, refusal, run_or_404
+from diagnosis.reports.views.common import counted, download, in_a_hurry, refusal, run_or_404
 from diagnosis.runs.relabelling import relabel_run
 from diagnosis.runs.statuses import visible_runs
 
@@ -65,9 +65,10 @@ def choose_page(request: HttpRequest) -> HttpResponse:
     return render(request, "reports/choose.html", {"choices": choices, "numbers": numbers if chosen else numbers[::-1]})
 
 
+@counted
 def comparison_page(request: HttpRequest, first: int, second: int) -> HttpResponse:
     try:
-        pairing = Pairing(run_or_404(first), run_or_404(second))
+        pairing = Pairing(run_or_404(first), run_or_404(second), hurried=in_a_hurry(request))
         places, filters = pairing.select(request.GET)
     except ValueError as error:
         return refusal(request, error)
@@ -89,9 +90,10 @@ def comparison_page(request: HttpRequest, first: int, second: int) -> HttpRespon
     return render(request, "reports/comparison.html", context)
 
 
+@counted
 def side_by_side_page(request: HttpRequest, first: int, second: int, sample_id: int) -> HttpResponse:
     try:
-        pairing = Pairing(run_or_404(first), run_or_404(second))
+        pairing = Pairing(run_or_404(first), run_or_404(second), hurried=in_a_hurry(request))
         places, _ = pairing.select(request.GET)
     except ValueError as error:
         return refusal(request, error)

@@ -1,6 +1,7 @@
 """What the pages share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
 from annotation.jobs.progress import job_progress
+from diagnosis.reports.digesting import StillCounting
 from diagnosis.reports.exhibits import Exhibit
 from diagnosis.reports.frames import Frame
 from diagnosis.runs.models import Run
@@ -16,6 +18,28 @@ from diagnosis.runs.statuses import visible_runs
 
 def run_or_404(run_id: int) -> Run:
     return get_object_or_404(visible_runs().select_related("relabelling"), pk=run_id)
+
+
+def counted(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """After a large change, answer at once with a page that waits, instead of counting for seconds."""
+
+    @wraps(view)
+    def patient(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except StillCounting as waiting:
+            response = render(request, "reports/counting.html", {"waiting": waiting}, status=202)
+            # Each visit counts a little, unless a worker is about to count it all.
+            relabelling = waiting.run.relabelling
+            response["Refresh"] = int(bool(relabelling and relabelling.active))
+            return response
+
+    return patient
+
+
+def in_a_hurry(request: HttpRequest) -> bool:
+    """A file has no page to wait on."""
+    return request.method == "GET" and "download" not in request.GET
 
 
 def download(request: HttpRequest, exhibits: Iterable[Exhibit | None], prefix: str) -> HttpResponse:

@@ -12,13 +12,14 @@ from diagnosis.reports.listing import lines_of, worth_a_look
 from diagnosis.reports.methods import method_paragraphs, settings_of
 from diagnosis.reports.offline import report_html
 from diagnosis.reports.selecting import sample_links
-from diagnosis.reports.views.common import attachment, download, run_context, run_or_404
+from diagnosis.reports.views.common import attachment, counted, download, in_a_hurry, run_context, run_or_404
 
 SAMPLES_PER_GROUP = 3
 
 
+@counted
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id))
+    frame = Frame(run := run_or_404(run_id), hurried=in_a_hurry(request))
     if "download" in request.GET:
         return download(request, chain(*sections(frame, no_link).values()), f"run-{run.pk}")
     link, groups = sample_links(run), worth_a_look(frame, SAMPLES_PER_GROUP)
@@ -35,8 +36,9 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "reports/run.html", run_context(frame, "findings") | context)
 
 
+@counted
 def method_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id), arrays=["effects"])
+    frame = Frame(run := run_or_404(run_id), arrays=["effects"], hurried=in_a_hurry(request))
     if "download" in request.GET:
         return download(request, [settings_of(run)], f"run-{run.pk}")
     context = {

@@ -9,15 +9,16 @@ from diagnosis.reports.listing import lines_of
 from diagnosis.reports.noting import NotingForm, tags_of
 from diagnosis.reports.previews import LABELS
 from diagnosis.reports.selecting import FINDINGS, SORTS, Selection
-from diagnosis.reports.views.common import download, refusal, run_context, run_or_404
+from diagnosis.reports.views.common import counted, download, in_a_hurry, refusal, run_context, run_or_404
 
 SAMPLES_PER_PAGE = 40
 IMAGES_PER_PAGE = 200
 MOST_OPTIONS = 200
 
 
+@counted
 def sample_list(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id))
+    frame = Frame(run := run_or_404(run_id), hurried=in_a_hurry(request))
     try:
         selection = Selection(frame, request.GET)
     except ValueError as error:
@@ -44,6 +45,7 @@ def sample_list(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "reports/samples.html", run_context(frame, "samples") | context)
 
 
+@counted
 def sample_page(request: HttpRequest, run_id: int, result_id: int) -> HttpResponse:
     run = run_or_404(run_id)
     if not run.results.filter(pk=result_id).exists():
@@ -55,7 +57,7 @@ def sample_page(request: HttpRequest, run_id: int, result_id: int) -> HttpRespon
     if "download" in request.GET:
         return download(request, [shown.reasons, shown.effects, shown.noun_map], f"run-{run.pk}-result-{result_id}")
     try:
-        selection = Selection(Frame(run), request.GET)
+        selection = Selection(Frame(run, hurried=in_a_hurry(request)), request.GET)
     except ValueError as error:
         return refusal(request, error)
     context = {

@@ -11,7 +11,7 @@ from diagnosis.reports.frames import Frame, no_link
 from diagnosis.reports.judging import Draw, judge_pair, take_back_verdict
 from diagnosis.reports.models import JudgedPair
 from diagnosis.reports.selecting import sample_links, thresholds_in
-from diagnosis.reports.views.common import download, refusal, run_context, run_or_404
+from diagnosis.reports.views.common import counted, download, in_a_hurry, refusal, run_context, run_or_404
 
 
 class VerdictForm(forms.Form):
@@ -21,8 +21,9 @@ class VerdictForm(forms.Form):
     verdict = forms.ChoiceField(choices=JudgedPair.Verdict)
 
 
+@counted
 def thresholds_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    frame = Frame(run := run_or_404(run_id), arrays=["pairs", "detections"])
+    frame = Frame(run := run_or_404(run_id), arrays=["pairs", "detections"], hurried=in_a_hurry(request))
     try:
         chosen = thresholds_in(request.GET, run)
     except ValueError as error:
@@ -48,6 +49,7 @@ def thresholds_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "reports/thresholds.html", run_context(frame, "thresholds") | context)
 
 
+@counted
 def judge_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run, user = run_or_404(run_id), signed_in_user(request)
     if request.method == "POST":
@@ -61,7 +63,7 @@ def judge_page(request: HttpRequest, run_id: int) -> HttpResponse:
         chosen = thresholds_in(request.GET, run)
     except ValueError as error:
         return refusal(request, error)
-    draw = Draw(frame := Frame(run, arrays=["pairs"]))
+    draw = Draw(frame := Frame(run, arrays=["pairs"], hurried=in_a_hurry(request)))
     pairs, sides = draw.next_pair(chosen), draw.sides(chosen)
     context = {
         "run": run,

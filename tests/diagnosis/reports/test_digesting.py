@@ -94,3 +94,17 @@ def test_a_withdrawn_should_know_is_nowhere_even_if_a_page_was_being_made(as_res
     assert "secret" not in everything()
     worker_for(PlantedModel()).drain()
     assert "secret" not in everything()
+
+
+def test_after_a_large_change_a_page_waits_and_counts_a_little_but_a_file_is_made_at_once(as_researcher, monkeypatch):
+    monkeypatch.setattr(digesting, "BLOCK", 1)
+    run = teatime()
+    address, blocks = run.get_absolute_url(), run.results.filter(labelled=True).count()
+    Digest.objects.all().delete()
+
+    visits = [as_researcher.get(address) for _ in range(-(-blocks // digesting.BLOCKS_IN_A_HURRY))]
+
+    assert [each.status_code for each in visits] == [202] * (len(visits) - 1) + [200]
+    assert visits[0]["Refresh"] == "0" and f'value="2" max="{blocks}"' in visits[0].text
+    Digest.objects.all().delete()
+    assert as_researcher.get(f"{address}?download=behaviours.csv").status_code == 200
