@@ -1,5 +1,6 @@
 """What becomes of an experiment when the SKs whose boxes it used change."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.db.models import F, QuerySet
 
 from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
-from annotation.graphs.versions import should_knows_of
+from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.jobs.control import repeat_steps
 from diagnosis.inference.locating import should_know_boxes
 from diagnosis.runs.models import Effect, Result, Run
@@ -42,15 +43,22 @@ def review_experiments(run: Run, sample_ids: Collection[int]) -> None:
             run.results.filter(sample_id__in=batch).exclude(estimator="").update(effects_stale=True)
             continue
         located = run.results.filter(sample_id__in=batch, experiment_round__gt=0).exclude(effects_reason=WITHDRAWN)
-        rows = ShouldKnow.objects.filter(sample_id__in=batch)
-        ever, current = {row.pk: row.triplet for row in rows}, should_knows_of(batch)
+        ever, current = {}, defaultdict(list)
+        rows = ShouldKnow.objects.filter(sample_id__in=batch).values_list(
+            "pk", "sample", "removed_in", *Triplet._fields
+        )
+        for pk, sample_id, removed_in, *columns in rows:
+            ever[pk] = stored_triplet(*columns)
+            current[sample_id] += [ever[pk]] if removed_in is None else []
+        withdrawn, by_staleness = [], defaultdict(list)
         for pk, sample_id, used in located.values_list("pk", "sample_id", "located_against"):
-            result = Result.objects.filter(pk=pk)
-            if not ever.keys() >= set(used):
-                discard_experiments(result, effects_stale=True, effects_reason=WITHDRAWN)
-                continue
-            then, now = [ever[each] for each in used], [row.triplet for row in current[sample_id]]
-            result.update(effects_stale=_regions(should_know_boxes(then)) != _regions(should_know_boxes(now)))
+            if ever.keys() >= set(used):
+                by_staleness[_regions([ever[each] for each in used]) != _regions(current[sample_id])].append(pk)
+            else:
+                withdrawn.append(pk)
+        discard_experiments(Result.objects.filter(pk__in=withdrawn), effects_stale=True, effects_reason=WITHDRAWN)
+        for stale, ids in by_staleness.items():
+            Result.objects.filter(pk__in=ids).update(effects_stale=stale)
 
 
 @transaction.atomic
@@ -64,5 +72,5 @@ def refresh_stale_effects(run: Run) -> int:
     return len(stale)
 
 
-def _regions(boxes: dict[str, Any]) -> dict[str, set[Any]]:
-    return {concept: set(each) for concept, each in boxes.items()}
+def _regions(triplets: Sequence[Triplet]) -> dict[str, set[Any]]:
+    return {concept: set(each) for concept, each in should_know_boxes(triplets).items()}

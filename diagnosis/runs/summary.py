@@ -1,35 +1,52 @@
 """A run in one JSON object."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import Avg, Count, Q, QuerySet, Sum
+from django.db import connection
+from django.db.models import Avg, Count, F, Q, QuerySet, Sum
 
 from annotation.jobs.models import Step
 from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.audit import VERDICTS, faithfulness
 from diagnosis.method.behaviour import BEHAVIOURS, Comparison, behaviour_shares
-from diagnosis.runs.models import Effect, Run
+from diagnosis.runs.models import Effect, Result, Run
 
 FORMAT_VERSION = 1
 NOT_YET = {"value": None, "p_value": None, "reason": "The labels are not complete yet."}
 
+_CHECKS = {
+    "blind_checked": Count("blind"),
+    "blind_stands": Count("id", filter=Q(blind=True)),
+    "placebo_checked": Count("fragile"),
+    "placebo_flips": Count("id", filter=Q(fragile=True)),
+    "placebo_unavailable": Count("id", filter=Q(blind__isnull=False, fragile__isnull=True)),
+}
+_COUNTS = {
+    "samples": Count("id"),
+    "done": Count("id", filter=Q(finished=True)),
+    "scored": Count("score"),
+    "unreadable": Count("id", filter=Q(answer__isnull=False, parsed_answer__isnull=True)),
+    "unreadable_occluded": Sum("unreadable_counterfactuals"),
+    "stale": Count("id", filter=Q(effects_stale=True)),
+    "outdated": Count("id", filter=Q(label_outdated=True)),
+    **_CHECKS,
+}
+_EACH_ROUTE = {
+    "sqlite": ("json_extract(entry.value, '$.route')", "json_each"),
+    "postgresql": ("entry.value ->> 'route'", "jsonb_array_elements"),
+}
+
 
 def run_summary(run: Run) -> dict[str, Any]:
-    results = run.results.all()
-    counts = results.aggregate(
-        samples=Count("id"),
-        done=Count("id", filter=Q(finished=True)),
-        mean_score=Avg("score"),
-        scored=Count("score"),
-        unreadable=Count("id", filter=Q(answer__isnull=False, parsed_answer__isnull=True)),
-        unreadable_occluded=Sum("unreadable_counterfactuals", default=0),
-        stale=Count("id", filter=Q(effects_stale=True)),
-        outdated=Count("id", filter=Q(label_outdated=True)),
-    )
-    failures, labels = failures_of(run), tally(results, "behaviour")
-    by_kind = results.order_by().values_list("sample__kind").annotate(mean=Avg("score"))
+    results, failures = run.results.order_by(), failures_of(run)
+    # The rows are wide, so one pass over them makes all the counts.
+    groups = list(results.values("behaviour", "label_reason", "effects_reason").annotate(**_COUNTS))
+    counts = {name: sum(group[name] for group in groups) for name in _COUNTS}
+    labels = _sizes(groups, "behaviour")
+    by_kind = results.values_list("sample__kind").annotate(mean=Avg("score"))
     return {
         "format_version": FORMAT_VERSION,
         "run": run.pk,
@@ -41,19 +58,20 @@ def run_summary(run: Run) -> dict[str, Any]:
         "failures": failures,
         "behaviours": {label: labels.get(label, 0) for label in BEHAVIOURS},
         "behaviours_by_chance": chance_shares_of(run),
-        "unlabelled": tally(results, "label_reason"),
+        "unlabelled": _sizes(groups, "label_reason"),
         "awaiting_relabelling": counts["outdated"],
-        "score": counts["mean_score"],
+        "score": results.aggregate(mean=Avg("score"))["mean"],
         "scored": counts["scored"],
         "score_by_kind": dict(sorted(by_kind)),
         "unreadable_answers": counts["unreadable"],
         "spearman": run.statistics.get("spearman", NOT_YET),
         "mutual_information": run.statistics.get("mutual_information", NOT_YET),
-        **_routes(run),
-        "without_effects": tally(results, "effects_reason"),
+        "really_knows": _routes(run, "really_know"),
+        "concepts": _routes(run, "concepts"),
+        "without_effects": _sizes(groups, "effects_reason"),
         "stale_effects": counts["stale"],
         "unreadable_counterfactuals": counts["unreadable_occluded"],
-        "checks": _checks(run),
+        "checks": {name: counts[name] for name in _CHECKS},
         "audit": audit_of(run),
     }
 
@@ -92,9 +110,15 @@ def audit_of(run: Run) -> dict[str, Any] | None:
     if not run.options.audit:
         return None
     judged = Effect.objects.filter(result__run=run, result__finished=True).order_by()
-    factors = list(judged.values_list("verdict", "stated", "used", "result", "factor").distinct())
-    verdicts = Counter(verdict for verdict, *_ in factors)
-    found = faithfulness([stated for _, stated, *_ in factors], [used for _, _, used, *_ in factors])
+    regions = Count(F("result") * 2**16 + F("factor"), distinct=True)
+    groups = judged.values_list("verdict", "stated", "used").annotate(regions=regions)
+    verdicts: Counter[str] = Counter()
+    stated, used = list[bool](), list[bool | None]()
+    for verdict, is_stated, is_used, size in groups:
+        verdicts[verdict] += size
+        stated += [is_stated] * size
+        used += [is_used] * size
+    found = faithfulness(stated, used)
     return {
         "verdicts": {verdict: verdicts[verdict] for verdict in VERDICTS},
         "undecided": verdicts[""],
@@ -107,25 +131,24 @@ def audit_of(run: Run) -> dict[str, Any] | None:
 
 
 def tally(rows: QuerySet[Any], field: str) -> dict[str, int]:
-    """Count the rows by a text field, commonest first, leaving out the empty ones."""
-    counts = rows.exclude(**{field: ""}).values_list(field).annotate(number=Count("id")).order_by("-number", field)
-    return dict(counts)
+    return _sizes(rows.order_by().values(field).annotate(samples=Count("id")), field)
 
 
-def _routes(run: Run) -> dict[str, dict[str, int]]:
-    triplets: Counter[str] = Counter()
-    concepts: Counter[str] = Counter()
-    for really_know, located in run.results.values_list("really_know", "concepts").iterator():
-        triplets.update(each["route"] for each in really_know)
-        concepts.update(each["route"] or "not found" for each in located)
-    return {"really_knows": dict(sorted(triplets.items())), "concepts": dict(sorted(concepts.items()))}
+def _sizes(groups: Iterable[Mapping[str, Any]], field: str) -> dict[str, int]:
+    """Add up the groups' samples by a text field, commonest first, leaving out the empty ones."""
+    sizes: Counter[str] = Counter()
+    for group in groups:
+        sizes[group[field]] += group["samples"]
+    return {text: size for text, size in sorted(sizes.items(), key=lambda item: (-item[1], item[0])) if text}
 
 
-def _checks(run: Run) -> dict[str, int]:
-    return run.results.aggregate(
-        blind_checked=Count("blind"),
-        blind_stands=Count("id", filter=Q(blind=True)),
-        placebo_checked=Count("fragile"),
-        placebo_flips=Count("id", filter=Q(fragile=True)),
-        placebo_unavailable=Count("id", filter=Q(blind__isnull=False, fragile__isnull=True)),
-    )
+def _routes(run: Run, column: str) -> dict[str, int]:
+    """Counted by the database, since decoding ten thousand lists here takes several times as long."""
+    route, entries = _EACH_ROUTE[connection.vendor]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {route}, COUNT(*) FROM {Result._meta.db_table}, {entries}({column}) AS entry"
+            " WHERE run_id = %s GROUP BY 1",
+            [run.pk],
+        )
+        return dict(sorted((name or "not found", count) for name, count in cursor.fetchall()))

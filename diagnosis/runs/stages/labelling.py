@@ -1,20 +1,21 @@
 """Scores and behaviour labels, for a run's first labelling and for every later one."""
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from django.db import transaction
 
 from annotation.datasets.models import Sample
-from annotation.graphs.versions import should_knows_of
+from annotation.graphs.models import ShouldKnow
 from diagnosis.inference.embeddings import embeddings_of
 from diagnosis.method import behaviour
 from diagnosis.method.answers import score_answer
 from diagnosis.method.contradictions import contradicts, entailment_queries
-from diagnosis.method.statements import Statement, statement_of
+from diagnosis.method.statements import Statement
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.plan import LABEL, is_last
 from diagnosis.runs.stages.tools import Bench, Overtaken
@@ -51,10 +52,12 @@ def relabel(bench: Bench) -> None:
         changes = _label_changes(bench, results)
         with suppress(Overtaken), transaction.atomic():
             bench.hold_round()
+            # New thresholds change most results in one of a few ways.
+            alike = defaultdict(list)
             for pk, fields in changes.items():
-                if fields:
-                    Result.objects.filter(pk=pk).update(**fields)
-            outdated.filter(pk__in=changes).update(label_outdated=False)
+                alike[json.dumps(fields)].append(pk)
+            for ids in alike.values():
+                Result.objects.filter(pk__in=ids).update(**changes[ids[0]], label_outdated=False)
     with bench.claim.finishing():
         pass
 
@@ -80,12 +83,12 @@ def _scores(bench: Bench, results: Sequence[Result]) -> dict[int, float | None]:
 
 def _label_changes(bench: Bench, results: Sequence[Result]) -> dict[int, dict[str, Any]]:
     """Return the fields that change for each result. Models are loaded only for what was not worked out before."""
-    before = {each.pk: {name: deepcopy(getattr(each, name)) for name in _LABEL_FIELDS} for each in results}
-    rows = should_knows_of([each.sample_id for each in results], version=bench.run.should_know_version)
-    should_know = {each.pk: [statement_of(row.triplet) for row in rows[each.sample_id]] for each in results}
+    before = {each.pk: {name: getattr(each, name) for name in _LABEL_FIELDS} for each in results}
+    stated = _should_know_statements(bench.run, results)
+    should_know = {each.pk: list(stated[each.sample_id].values()) for each in results}
     unmatched = []
     for result in results:
-        ids = [row.pk for row in rows[result.sample_id]]
+        ids, result.matches = list(stated[result.sample_id]), list(map(dict, result.matches))
         if ids != result.should_know_ids or not result.matches:
             result.should_know_ids, result.matches, result.similarity = ids, [], None
             result.really_know_count, result.should_know_count = len(result.really_know), len(ids)
@@ -98,6 +101,15 @@ def _label_changes(bench: Bench, results: Sequence[Result]) -> dict[int, dict[st
         each.pk: {name: getattr(each, name) for name, value in before[each.pk].items() if getattr(each, name) != value}
         for each in results
     }
+
+
+def _should_know_statements(run: Run, results: Sequence[Result]) -> dict[int, dict[int, Statement]]:
+    """By sample and id. Leaving their boxes unread saves most of the time."""
+    rows = ShouldKnow.objects.at(run.should_know_version).filter(sample__in=[each.sample_id for each in results])
+    found: dict[int, dict[int, Statement]] = defaultdict(dict)
+    for row in rows.values_list("pk", "sample", *Statement._fields):
+        found[row[1]][row[0]] = Statement(*row[2:])
+    return found
 
 
 def _match(bench: Bench, results: Sequence[Result], should_know: Mapping[int, list[Statement]]) -> None:
@@ -144,8 +156,9 @@ def _name_behaviour(run: Run, result: Result, should_know: Sequence[Statement]) 
     missing = [(NO_SHOULD_KNOW, should_know), (NO_REALLY_KNOW, result.really_know)]
     result.label_reason = " ".join(reason for reason, present in missing if not present)
     checked = [match for match in result.matches if match["contradiction"] is not None]
+    said = result.statements
     for match in checked:
-        pair = result.statements[match["really_know"]], should_know[match["should_know"]]
+        pair = said[match["really_know"]], should_know[match["should_know"]]
         match["contradicts"] = contradicts(*pair, match["contradiction"], thresholds=run.thresholds)
     result.contradicted = any(match["contradicts"] for match in checked) if checked else None
     result.behaviour = result.extent = ""
