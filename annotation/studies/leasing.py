@@ -134,7 +134,9 @@ def _new_to(participant: Participant, tasks: QuerySet[Task]) -> QuerySet[Task]:
 
 def _with_free_place(tasks: QuerySet[Task], now: datetime) -> QuerySet[Task]:
     leases = Assignment.objects.filter(status=Assignment.Status.OPEN, leased_until__gt=now)
-    return tasks.filter(missing__gt=0).filter(missing__gt=_count_per_task(leases))
+    # Counted once for all tasks: a count for each task would take the square of the crowd's size.
+    taken = leases.order_by().values("task").annotate(count=Count("pk")).filter(count__gte=F("task__missing"))
+    return tasks.filter(missing__gt=0).exclude(pk__in=taken.values("task"))
 
 
 def _count_per_task(assignments: QuerySet[Assignment]) -> Coalesce:

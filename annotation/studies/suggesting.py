@@ -1,6 +1,7 @@
 """Autocomplete: this image's labels, the dataset's reviewed ones, and the vocabulary."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +16,8 @@ from annotation.studies.models import ApprovedLabel
 
 SUGGESTIONS = 7
 REVIEWED_SUGGESTIONS = 2
+RECENT_SECONDS = 3
+"""Every keystroke asks for suggestions, so the database is asked about new labels only this often."""
 EVERYDAY_RELATIONS = dict.fromkeys(
     ["is", "next to", "below", "beside", "inside", "on top of", "left of", "around", "are"], 20_000
 )
@@ -27,7 +30,7 @@ def suggest(*, kind: str, query: str, dataset_id: int, here: Sequence[str] = ())
     """`here` are the labels on the image."""
     query = clean_label(query)
     on_image = LabelIndex(Counter(filter(None, map(clean_label, here))))
-    reviewed, vocabulary = reviewed_index(kind, dataset_id), vocabulary_index(kind)
+    reviewed, vocabulary = _recent_indexes(kind, dataset_id, time.monotonic() // RECENT_SECONDS)
     found = on_image.matches(query, SUGGESTIONS)
     if query in vocabulary.counts or query in reviewed.counts:
         found.append(query)
@@ -48,6 +51,11 @@ def vocabulary_index(kind: str) -> LabelIndex:
 def reviewed_index(kind: str, dataset_id: int) -> LabelIndex:
     stamp = ApprovedLabel.objects.aggregate(Max("pk"), Count("pk"))
     return _reviewed_index(kind, dataset_id, tuple(stamp.values()))
+
+
+@lru_cache(maxsize=16)
+def _recent_indexes(kind: str, dataset_id: int, period: float) -> tuple[LabelIndex, LabelIndex]:
+    return reviewed_index(kind, dataset_id), vocabulary_index(kind)
 
 
 @lru_cache(maxsize=2)

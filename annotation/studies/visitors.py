@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
+from hashlib import sha256
 from typing import Any
 
 from django.conf import settings
@@ -13,13 +14,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import constant_time_compare
 
+from annotation.accounts.throttling import WINDOW_SECONDS, too_many
 from annotation.studies.models import Participant, Study
 
 COOKIE = "participant"
 COOKIE_LIFETIME = timedelta(days=90)
 ARRIVALS_PER_WINDOW = 1500
 """For one address and study. A whole study's participants may share the address of one proxy."""
-WINDOW_SECONDS = 600
+REMEMBERED_SECONDS = 60
 
 
 def study_with_key(request: HttpRequest, study_id: int) -> Study:
@@ -39,6 +41,14 @@ def visiting_participant(request: HttpRequest, study_id: int) -> Participant | N
     return participant_with(request.COOKIES.get(COOKIE, ""), study_id)
 
 
+def visitors_dataset_id(request: HttpRequest, study_id: int) -> int | None:
+    """For requests that come with each keystroke and show nothing personal. It may outlast a withdrawal briefly."""
+    key = f"visitor:{study_id}:{sha256(request.COOKIES.get(COOKIE, '').encode()).hexdigest()}"
+    if (dataset_id := cache.get(key)) is None and (participant := visiting_participant(request, study_id)):
+        cache.set(key, dataset_id := participant.study.dataset_id, REMEMBERED_SECONDS)
+    return dataset_id
+
+
 def welcome(participant: Participant, *, to: str = "") -> HttpResponse:
     """Give the browser the participant's cookie, and take it to an address that holds no secret."""
     response = redirect(to or participant.study.home_path)
@@ -56,12 +66,7 @@ def welcome(participant: Participant, *, to: str = "") -> HttpResponse:
 
 def throttled(request: HttpRequest, study: Study) -> HttpResponse | None:
     """Count a new arrival. Return the refusal, if its address has sent too many."""
-    key = f"arrivals:{study.pk}:{request.META.get('REMOTE_ADDR')}"
-    cache.add(key, 0, WINDOW_SECONDS)
-    try:
-        if cache.incr(key) <= ARRIVALS_PER_WINDOW:
-            return None
-    except ValueError:  # The window has just ended.
+    if not too_many(request, f"arrivals:{study.pk}", ARRIVALS_PER_WINDOW):
         return None
     response = turn_away(request, "throttled", study=study, status=429)
     response["Retry-After"] = WINDOW_SECONDS

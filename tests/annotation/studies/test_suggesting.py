@@ -1,3 +1,6 @@
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
 from annotation.datasets.vocabulary import add_labels
@@ -9,6 +12,11 @@ from tests.annotation.studies.working import DOG, client_of, contribute, join, m
 from tests.factories import make_dataset
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def a_few_seconds_between_requests(monkeypatch):
+    monkeypatch.setattr("annotation.studies.suggesting.time", SimpleNamespace(monotonic=itertools.count(0, 5).__next__))
 
 
 def concepts(query, **options):
