@@ -43,6 +43,8 @@ if BEHIND_HTTPS_PROXY:
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Whether subdomains need HTTPS too, and whether browsers preload that, is for the domain's owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # Database, broker and files
 
@@ -119,6 +121,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "diavlo_site.guards.ImpossibleValues",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -150,6 +153,7 @@ MESSAGE_TAGS = {message_levels.ERROR: "danger"}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 20_000}}}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -158,6 +162,8 @@ CONTENT_SECURITY_POLICY = {
         "base-uri": [NONE],
         "object-src": [NONE],
         "frame-ancestors": [NONE],
+        # A study's last form leads on to Prolific.
+        "form-action": [SELF, "https://*.prolific.com"],
     }
 }
 
@@ -201,11 +207,19 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "()": "diavlo_site.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+            "secrets": [SECRET_KEY, ENDPOINT_API_KEY, PROLIFIC_API_TOKEN],
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        # Refused requests would put private links in the log.
+        # Django's own handler would print past the formatter.
+        "django": {"handlers": [], "level": "WARNING"},
+        # Refused requests would fill the log.
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         "annotation.jobs": {"level": "INFO"},

@@ -12,7 +12,9 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.studies.api")),
     path("", include("diagnosis.runs.api")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+    path(
+        "docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name="api_docs.html"), name="docs"
+    ),
 ]
 
 urlpatterns = [

@@ -1,7 +1,11 @@
+from typing import Any
+
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,6 +16,19 @@ from annotation.accounts import credentials
 from annotation.accounts.access import admin_required, signed_in_user
 from annotation.accounts.forms import InvitationForm, JoinForm, MemberForm
 from annotation.accounts.models import Invitation, User
+from annotation.accounts.throttling import too_many
+
+SIGN_INS_PER_WINDOW = 100
+"""For one address, whatever the names. django-axes limits the guesses at one name."""
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if too_many(request, "sign-ins", SIGN_INS_PER_WINDOW):
+            return render(request, settings.AXES_LOCKOUT_TEMPLATE, status=429)
+        return super().post(request, *args, **kwargs)
 
 
 @never_cache
@@ -32,7 +49,8 @@ def team(request: HttpRequest) -> HttpResponse:
     form, link = InvitationForm(request.POST or None), None
     if form.is_valid():
         secret = credentials.invite(role=form.cleaned_data["role"], by=signed_in_user(request))
-        link = request.build_absolute_uri(reverse("accounts:join", args=[secret]))
+        # In the query, since the path of a failed request is logged.
+        link = request.build_absolute_uri(reverse("accounts:join", query={"secret": secret}))
     context = {
         "form": form,
         "link": link,
@@ -65,8 +83,9 @@ def revoke_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
 
 
 @login_not_required
-def join(request: HttpRequest, secret: str) -> HttpResponse:
-    invitation = credentials.find_invitation(secret)
+@never_cache
+def join(request: HttpRequest) -> HttpResponse:
+    invitation = credentials.find_invitation(request.GET.get("secret", ""))
     form = JoinForm(request.POST or None)
     if invitation and form.is_valid():
         user = form.save(commit=False)

@@ -43,7 +43,7 @@ def measure(people: int, seconds: int, samples: int) -> bool:
         judgements, differing = differences(study, outcome["acknowledged"])
         admitted = study.participants.real().exclude(consented_at=None).count()
 
-    print(f"{connection.display_name}: {admitted} of {people} people took part; at most {outcome['peak']} requests a second")
+    print(f"{connection.display_name}: {admitted} of {people} took part; up to {outcome['peak']} requests a second")
     print(f"{'In ms':14}" + "".join(f"{each:>9}" for each in ("requests", "median", "p95", "p99", "most")))
     for name, figures in sorted(outcome["requests"].items()):
         print(f"{name:14}" + "".join(f"{each:9,.0f}" for each in figures))

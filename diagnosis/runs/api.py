@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.access import signed_in_user
+from annotation.graphs.browsing import IdFilter
 from annotation.jobs.control import cancel_job, resume_job
 from annotation.jobs.models import Job
 from diagnosis.method.behaviour import BEHAVIOURS
@@ -46,7 +47,7 @@ _RESULTS_PAGE = inline_serializer(
 
 
 class RunFilter(filters.FilterSet):
-    dataset = filters.NumberFilter()
+    dataset = IdFilter(min_value=0)
     model = filters.CharFilter()
     status = filters.ChoiceFilter("job__status", choices=Job.Status.choices)
 

@@ -30,7 +30,11 @@ class ThresholdsForm(forms.Form):
 
 
 class LaunchForm(ThresholdsForm):
-    datasets = forms.ModelMultipleChoiceField(Dataset.objects.all(), widget=forms.CheckboxSelectMultiple)
+    datasets = forms.TypedMultipleChoiceField(
+        choices=lambda: Dataset.objects.values_list("pk", "name"),
+        coerce=lambda pk: Dataset.objects.get(pk=pk),
+        widget=forms.CheckboxSelectMultiple,
+    )
     presets = forms.MultipleChoiceField(
         label="Models",
         choices=[(name, name) for name in PRESETS.values()],

@@ -4,11 +4,15 @@ import re
 
 import pytest
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from annotation.studies.designing import create_study
 from annotation.studies.enrolling import admit
 from annotation.studies.visitors import COOKIE
+from benchmarks.scale.addresses import Site, every_url
+from benchmarks.scale.datasets import synthetic_dataset
+from tests.annotation.studies.working import client_of, contribute, join, keep_everything, take
+from tests.factories import make_sample, triplet
 from tests.planted import diagnose, planted_sample
 
 NOBODY, PARTICIPANT, RESEARCHER, ADMIN = ROLES = range(4)
@@ -44,18 +48,6 @@ RULES = {
 RULE_OF = {name: rule for rule, names in RULES.items() for name in names.split()}
 
 
-def every_url(patterns=None, namespace="", arguments=()):
-    """Yield each URL's full name and its arguments' names."""
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        own = (*arguments, *pattern.pattern.regex.groupindex)
-        if hasattr(pattern, "url_patterns"):
-            yield from every_url(
-                pattern.url_patterns, namespace + f"{pattern.namespace}:" * bool(pattern.namespace), own
-            )
-        else:
-            yield f"{namespace}{pattern.name}", own
-
-
 def test_every_url_has_a_rule():
     assert {name for name, _ in every_url()} == RULE_OF.keys()
 
@@ -78,7 +70,10 @@ def test_each_role_reaches_what_its_rules_allow_and_nothing_else(role, as_resear
 
     wrong = []
     for name, arguments in every_url():
-        for method, least in zip(("get", "post"), RULE_OF[name], strict=True):
+        reads, writes = RULE_OF[name]
+        for method, least in {"get": reads, **dict.fromkeys(("post", "patch", "put", "delete"), writes)}.items():
+            if method not in ("get", "post") and not name.startswith("api:"):
+                continue
             # Writes aim at what does not exist, where they can, so that they change nothing for later URLs.
             values = {
                 **known,
@@ -96,3 +91,51 @@ def test_each_role_reaches_what_its_rules_allow_and_nothing_else(role, as_resear
             if bool(refused) == allowed and response.status_code != 405:
                 wrong.append((method, name, response.status_code))
     assert wrong == []
+
+
+@pytest.mark.django_db
+def test_no_url_takes_a_write_without_the_csrf_token():
+    site = Site(synthetic_dataset(4, triplets=2))
+    site.client.handler.enforce_csrf_checks = True
+
+    replies = {each.name: site.client.post(each.path) for each in site.addresses()}
+
+    assert [name for name, reply in replies.items() if reply.status_code != 403] == []
+
+
+@pytest.mark.django_db
+def test_no_participants_url_opens_another_persons_task_or_another_study():
+    site = Site(dataset := synthetic_dataset(4, triplets=2))
+    neighbour, stranger = join(site.study), join(create_study(dataset=dataset))
+    take(neighbour)
+    theirs = [each.path for each in site.addresses() if RULE_OF[each.name][0] == PARTICIPANT]
+    tasks = [path for path in theirs if f"/{site.assignment.pk}/" in path.removeprefix(site.study.home_path)]
+
+    def statuses(person, paths):
+        return {getattr(client_of(person), method)(path).status_code for path in paths for method in ("get", "post")}
+
+    assert len(tasks) >= 3 and statuses(neighbour, tasks) == {404, 405}
+    assert statuses(stranger, theirs) <= {403, 405}
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("kind", ["verify", "expand"])
+def test_a_gold_task_looks_like_any_other_and_nobodys_work_shows(kind):
+    make_sample(candidates=[triplet()])
+    gold = make_sample(should_know=[triplet("goldfish")], candidates=[triplet("decoy", subject_box=(100, 0, 150, 30))])
+    study = create_study(
+        dataset=gold.dataset, gold_samples=[gold.key], task_kinds=kind, people_per_sample=2, attention_checks=0
+    )
+    other = contribute(study, [triplet("neighbours")])
+    browser = client_of(join(study))
+
+    ordinary = browser.get(study.home_path)
+    golden = keep_everything(browser, ordinary)
+
+    assert golden.context["assignment"].task.gold
+    settings = [page.context["settings"] for page in (ordinary, golden)]
+    assert settings[0].keys() == settings[1].keys() and settings[1]["known"] == []
+    shapes = {(*item, *item["value"], item["value"]["verdict"]) for each in settings for item in each["state"]["items"]}
+    assert len(shapes) == (kind == "verify") and all(shape[-1] is None for shape in shapes)
+    assert ("goldfish" in golden.text) == ("decoy" in golden.text) == (kind == "verify")
+    assert not any(text in page.text for page in (ordinary, golden) for text in ("neighbours", other.pseudonym))

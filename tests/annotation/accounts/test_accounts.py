@@ -47,7 +47,7 @@ def test_an_expired_invitation_makes_no_account(admin, client):
     secret = invite(role="researcher", by=admin)
     Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
 
-    assert client.post(f"/team/join/{secret}/", NEW_ACCOUNT).status_code == 404
+    assert client.post(f"/team/join/?secret={secret}", NEW_ACCOUNT).status_code == 404
     assert User.objects.count() == 1
 
 
