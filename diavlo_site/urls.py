@@ -7,6 +7,7 @@ from diavlo_site import views
 api: list[URLPattern | URLResolver] = [
     path("", include("annotation.datasets.api")),
     path("", include("annotation.graphs.api")),
+    path("", include("annotation.graphs.causal.api")),
     path("", include("annotation.transfer.api")),
     path("", include("annotation.proposing.api")),
     path("", include("annotation.studies.api")),
@@ -24,6 +25,7 @@ urlpatterns = [
     path("", include("annotation.accounts.urls")),
     path("", include("annotation.jobs.urls")),
     path("", include("annotation.graphs.urls")),
+    path("", include("annotation.graphs.causal.urls")),
     path("", include("annotation.transfer.urls")),
     path("", include("annotation.proposing.urls")),
     path("", include("annotation.studies.urls")),

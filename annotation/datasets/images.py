@@ -55,6 +55,13 @@ def store_image(pixels: PIL.Image.Image) -> Image:
     return Image.objects.get(pk=image.digest)
 
 
+def delete_image(digest: str) -> None:
+    """The row goes last, so that a deletion which is cut short can be found and finished."""
+    default_storage.delete(_thumbnail_path(digest))
+    default_storage.delete(_path(digest))
+    Image.objects.filter(pk=digest).delete()
+
+
 def load_pixels(digest: str) -> PIL.Image.Image:
     with default_storage.open(_path(digest)) as file:
         return PIL.Image.open(file).convert("RGB")

@@ -92,6 +92,10 @@ class Sample(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("datasets:sample", args=[self.pk])
 
+    @property
+    def reference_answer(self) -> str:
+        return max(self.answers, key=self.answers.count, default="")
+
 
 class Label(models.Model):
     """A label that autocomplete suggests, beside those that ship with DiaVLo."""

@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 
 from django.db import models, transaction
+from django.dispatch import Signal
 
 from annotation.datasets.models import Dataset, Sample
 
 REMAKEABLE_APPS = {"datasets", "graphs", "transfer", "proposing"}
 """Their rows come from files or models. Any other app's, such as a study or a run, cost money or days."""
+
+dataset_deleted = Signal()
+"""Sent once the deletion is committed."""
 
 
 class InUse(Exception):
@@ -28,9 +32,10 @@ def is_in_use(dataset: Dataset) -> bool:
     return bool(ids_in_use(Dataset, [dataset.pk]) or ids_in_use(Sample, dataset.samples.values_list("pk", flat=True)))
 
 
-@transaction.atomic
 def delete_dataset(dataset: Dataset) -> None:
-    Dataset.objects.select_for_update().get(pk=dataset.pk)
-    if is_in_use(dataset):
-        raise InUse("Studies, reviews or runs rest on this dataset, so it cannot be deleted.")
-    dataset.delete()
+    with transaction.atomic():
+        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        if is_in_use(dataset):
+            raise InUse("Studies, reviews or runs rest on this dataset, so it cannot be deleted.")
+        dataset.delete()
+    dataset_deleted.send(Dataset)

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, IntegerField, Max, OuterRef, Q, Quer
 from django.db.models.functions import Coalesce
 
 from annotation.datasets.models import Dataset, Sample
-from annotation.graphs.models import Candidate, GraphVersion, ShouldKnow
+from annotation.graphs.models import Candidate, GraphVersion, SampleGraph, ShouldKnow
 from annotation.graphs.triplets import clean_label
 
 STAGES = {
@@ -26,6 +26,7 @@ def datasets_with_counts() -> QuerySet[Dataset]:
         curated_count=_total(Sample.objects.filter(_has(ShouldKnow.objects.current())), "dataset"),
         candidate_count=_total(_candidates(), "sample__dataset"),
         should_know_count=_total(ShouldKnow.objects.current(), "sample__dataset"),
+        causal_graph_count=_total(SampleGraph.objects.all(), "sample__dataset"),
         version=_total(GraphVersion.objects.all(), "dataset", Max("number")),
     )
 

@@ -124,6 +124,8 @@ class SampleGraph(models.Model):
         UNAPPROVED = "unapproved", "not yet approved"
         APPROVED = "approved", "approved"
 
+    BY_PEOPLE = (Origin.SEEDED, Origin.WRITTEN)
+
     sample = models.OneToOneField(Sample, models.CASCADE, primary_key=True, related_name="causal_graph")
     content = models.JSONField(help_text="As CausalGraph.as_json gives it.")
     parts = models.JSONField(null=True, help_text="Once seeded or edited: the content, as items with lasting ids.")
@@ -139,7 +141,6 @@ class SampleGraph(models.Model):
     edited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     approved_at = models.DateTimeField(null=True)
     approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    gives_should_knows = models.BooleanField(default=False, help_text="Its relations, as last approved, are SKs.")
     imported = models.CharField(max_length=64, blank=True, help_text="A digest of what a file last gave it.")
     claimed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
@@ -165,8 +166,7 @@ class SampleGraph(models.Model):
         """A graph that people seeded or wrote is not credited to a model."""
         if self.approved_at:
             return self.Standing.APPROVED
-        by_people = self.origin in (self.Origin.SEEDED, self.Origin.WRITTEN)
-        return self.Standing.UNAPPROVED if by_people else self.Standing.MODEL
+        return self.Standing.UNAPPROVED if self.origin in self.BY_PEOPLE else self.Standing.MODEL
 
     @property
     def is_protected(self) -> bool:

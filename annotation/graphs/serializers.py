@@ -20,13 +20,14 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     curated_count = serializers.IntegerField(read_only=True, help_text="Samples that have SHOULD-KNOWs.")
     candidate_count = serializers.IntegerField(read_only=True)
     should_know_count = serializers.IntegerField(read_only=True)
+    causal_graph_count = serializers.IntegerField(read_only=True)
     version = serializers.IntegerField(read_only=True, help_text="The latest of the SHOULD-KNOWs; 0 before the first.")
 
     class Meta:
         model = Dataset
         fields = [
             *("id", "name", "description", "created_at"),
-            *("sample_count", "curated_count", "candidate_count", "should_know_count", "version"),
+            *("sample_count", "curated_count", "candidate_count", "should_know_count", "causal_graph_count", "version"),
         ]
 
 

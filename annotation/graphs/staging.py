@@ -4,12 +4,16 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, GraphVersion, ShouldKnow
 from annotation.graphs.versions import lock_next_number, publish_version
+
+should_knows_overruled = Signal()
+"""A file has removed some SKs. Sent inside its transaction, with `dataset`, `removed_ids`, `note` and `author`."""
 
 
 def stage_candidates(rows: list[Candidate], staging: UUID) -> None:
@@ -38,7 +42,7 @@ def publish_should_knows(
     dataset: Dataset,
     staging: UUID,
     sample_ids: Collection[int],
-    removed_ids: Iterable[int],
+    removed_ids: Collection[int],
     note: str,
     author: User | None,
 ) -> GraphVersion:
@@ -47,4 +51,6 @@ def publish_should_knows(
     for batch in batched(removed_ids):
         ShouldKnow.objects.filter(pk__in=batch).update(removed_in=number)
     ShouldKnow.objects.filter(staging=staging).update(added_in=number, removed_in=None, staging=None)
-    return publish_version(dataset, number, sample_ids, note, author)
+    version = publish_version(dataset, number, sample_ids, note, author)
+    should_knows_overruled.send(GraphVersion, dataset=dataset, removed_ids=removed_ids, note=note, author=author)
+    return version

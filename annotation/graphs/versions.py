@@ -22,6 +22,7 @@ class Approved(NamedTuple):
     triplet: Triplet
     origin: str
     source: str = ""
+    seed_id: int | None = None
 
 
 def current_version(dataset: Dataset) -> int:
@@ -55,7 +56,12 @@ def revise_should_knows(
         removed += [row for row in current[sample_id] if row.triplet not in wanted]
         added += [
             ShouldKnow(
-                sample_id=sample_id, origin=entry.origin, source=entry.source, added_in=number, **triplet._asdict()
+                sample_id=sample_id,
+                origin=entry.origin,
+                source=entry.source,
+                seed_id=entry.seed_id,
+                added_in=number,
+                **triplet._asdict(),
             )
             for triplet, entry in wanted.items()
             if triplet not in held

@@ -15,7 +15,7 @@ from annotation.graphs.versions import lock_next_number
 graphs_purged = Signal()
 """Sent inside a withdrawal's transaction, with the `sample_ids` whose seeded graphs lost a participant's work."""
 
-_REPLACED = [field.name for field in SampleGraph._meta.fields if field.name not in ("sample", "gives_should_knows")]
+_REPLACED = [field.name for field in SampleGraph._meta.fields if not field.primary_key]
 
 
 class Saved(StrEnum):
@@ -66,7 +66,7 @@ def discard_built_graph(sample: Sample) -> bool:
     """Delete the sample's graph if it is an untouched draft, as when a new build leaves its question out."""
     lock_next_number(sample.dataset)
     row = SampleGraph.objects.filter(sample=sample).first()
-    return bool(row and not row.is_protected and not row.gives_should_knows and row.delete())
+    return bool(row and not row.is_protected and row.delete())
 
 
 def put_graphs(rows: Iterable[SampleGraph]) -> None:

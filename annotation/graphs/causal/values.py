@@ -1,5 +1,6 @@
 """A causal graph as a plain, immutable value."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -126,6 +127,16 @@ class CausalGraph:
             names[thing] = name
         return names
 
+    @cached_property
+    def digest(self) -> str:
+        """The same for graphs with the same elements, in whatever order."""
+
+        def spelt(element: Element) -> str:
+            boxes = [[float(corner) for corner in thing.box or ()] for thing in things_in(element)]
+            return repr((type(element).__name__, getattr(element, "words", str(element)), boxes))
+
+        return hashlib.sha256("".join(sorted(map(spelt, self.elements))).encode()).hexdigest()[:32]
+
     @property
     def excess(self) -> str:
         """How the graph is past a limit, or "" if it is not. The text continues "The graph …"."""
@@ -137,6 +148,15 @@ class CausalGraph:
             if size > limit:
                 return f"has {size:,} {what}; the limit is {limit}"
         return ""
+
+    def wording(self, element: Element) -> str:
+        """The element in words, with each object under its distinct name."""
+        if isinstance(element, Relation):
+            return f"{self.names[element.subject]} {element.relation} {self.names[element.object]}"
+        if isinstance(element, Attribute):
+            link = f" {IS} " if element.relation == IS else ", "
+            return f"{self.names[element.subject]}{link}{attribute_label(element.relation, element.value)}"
+        return element if isinstance(element, str) else self.names[element]
 
     def attributes_of(self, thing: Thing) -> list[Attribute]:
         return [attribute for attribute in self.attributes if attribute.subject == thing]
@@ -185,6 +205,10 @@ class CausalGraph:
                 for each in self.attributes_of(thing)
             ],
         }
+
+
+def attribute_label(relation: str, value: str) -> str:
+    return value if relation == IS else f"{relation}: {value}"
 
 
 def clean_assumption(text: str) -> str:

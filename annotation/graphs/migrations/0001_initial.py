@@ -78,10 +78,6 @@ class Migration(migrations.Migration):
                 ("edited_at", models.DateTimeField(null=True)),
                 ("approved_at", models.DateTimeField(null=True)),
                 (
-                    "gives_should_knows",
-                    models.BooleanField(default=False, help_text="Its relations, as last approved, are SKs."),
-                ),
-                (
                     "imported",
                     models.CharField(blank=True, help_text="A digest of what a file last gave it.", max_length=64),
                 ),
