@@ -51,8 +51,3 @@ def json_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         line = json.dumps(row, ensure_ascii=False, allow_nan=False)
         # Some readers would end the line at these.
         yield line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029") + "\n"
-
-
-def write_json_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(json_lines(rows))

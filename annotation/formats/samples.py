@@ -8,6 +8,7 @@ from functools import partial
 from statistics import median
 
 from annotation.formats.boxes import Entry, read_entries
+from annotation.formats.causal_graphs import CausalEntry, read_causal_graph
 from annotation.formats.faults import Place, shown
 from annotation.formats.folders import Folder
 from annotation.formats.records import Record
@@ -43,6 +44,7 @@ class SampleRecord:
     screened_out: bool = False
     should_know: list[Entry] = field(default_factory=list)
     candidates: list[Entry] = field(default_factory=list)
+    causal_graph: CausalEntry | None = None
     problems: list[str] = field(default_factory=list)
     folders: Sequence[Folder] = field(default=(), compare=False)
     """Where to look for the photo."""
@@ -74,6 +76,7 @@ def read_own_sample(record: Record) -> SampleRecord:
         screened_out=record.optional(as_flag, "screened_out", default=False),
         should_know=record.optional(read_entries, "should_know", default=[]),
         candidates=record.optional(read_entries, "candidates", default=[]),
+        causal_graph=record.optional(read_causal_graph, "causal_graph", default=None),
         problems=record.problems,
     )
 

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from annotation.formats.boxes import Entry, read_box, read_entries, read_entry, read_label, read_origin
+from annotation.formats.causal_graphs import CausalEntry, read_causal_graph
 from annotation.formats.faults import BadFile, BadValue, Place, shown
 from annotation.formats.files import Layout
 from annotation.formats.records import Record
@@ -45,6 +46,7 @@ class Graph(NamedTuple):
     """The boxes are in the image as the scene-graph model saw it."""
     ranked: bool = False
     """The entries are a model's raw output, best first."""
+    causal: CausalEntry | None = None
 
 
 Reader = Callable[[Record, Context], Graph]
@@ -250,7 +252,8 @@ def _own_lists(record: Record, context: Context) -> Graph:
     # A file with both lists means what it says; with one, the option says what that list is.
     name = names[0] if names[0] in record.fields else names[1]
     entries = record.optional(read_entries, name, default=[])
-    return Graph(entries, record.required(as_id, "id", default=""))
+    causal = record.optional(read_causal_graph, "causal_graph", default=None)
+    return Graph(entries, record.required(as_id, "id", default=""), causal=causal)
 
 
 def _own_row(record: Record, context: Context) -> Graph:
@@ -273,6 +276,6 @@ GRAPH_LAYOUTS: tuple[Layout[Reader | None], ...] = (
     Layout("DiaVLo release sg_raw", "img_path bboxes relations", _sg_raw),
     Layout("DiaVLo release sg_crowd", "img_path rel_clusters_unique", _sg_crowd),
     Layout("DiaVLo release sk_exp", "question_id relations", _sk_exp),
-    Layout("DiaVLo samples", "id should_know|candidates", _own_lists),
+    Layout("DiaVLo samples", "id should_know|candidates|causal_graph", _own_lists),
     Layout("DiaVLo triplets", "id subject subject_box", _own_row),
 )

@@ -41,11 +41,6 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iter
         buffer.truncate()
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_lines(columns, rows))
-
-
 def read_csv(path: Path, faults: list[Fault], is_header: HeaderTest = lambda names: len(names) > 1) -> Iterator[Record]:
     """Yield the rows under the first line that, split at some delimiter, passes `is_header`."""
     lines = text_lines(path)

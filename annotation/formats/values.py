@@ -36,6 +36,11 @@ def as_fields(value: object) -> dict[str, Any]:
     return {field_name(name): each for name, each in value.items()}
 
 
+def as_object(value: object) -> dict[str, Any]:
+    """An object, or a cell that holds one as JSON or as pandas writes it."""
+    return as_fields(_literal(value.strip()) if isinstance(value, str) and value.lstrip().startswith("{") else value)
+
+
 def as_text(value: object, limit: int = MAX_TEXT_LENGTH) -> str:
     if isinstance(value, str):
         text = value.strip().replace("\r\n", "\n")

@@ -21,9 +21,10 @@ from annotation.formats.jsonlines import json_lines
 from annotation.formats.scene_graphs import visual_genome_graph
 from annotation.formats.spreadsheets import csv_lines
 from annotation.graphs.batching import batched
-from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.graphs.versions import current_version
+from annotation.transfer.causal_graphs import entry_of
 
 _PLAIN_FIELDS = (
     "question",
@@ -36,7 +37,7 @@ _PLAIN_FIELDS = (
     "image_name",
     "screened_out",
 )
-SAMPLE_COLUMNS = ("id", "image", *_PLAIN_FIELDS, "should_know", "candidates")
+SAMPLE_COLUMNS = ("id", "image", *_PLAIN_FIELDS, "should_know", "candidates", "causal_graph")
 SHOULD_KNOW_COLUMNS = ("id", "question", *Triplet._fields, "origin", "source")
 
 
@@ -58,7 +59,14 @@ class Snapshot:
                 **{name: getattr(sample, name) for name in _PLAIN_FIELDS},
                 "should_know": [entry.as_fields() for entry in should_know],
                 "candidates": [entry.as_fields() for entry in candidates],
+                "causal_graph": _causal_fields(sample),
             }
+
+    def causal_graph_rows(self) -> Iterator[dict[str, Any]]:
+        for ids in batched(self._ids):
+            for row in SampleGraph.objects.filter(pk__in=ids).select_related("sample"):
+                if fields := _causal_fields(row.sample):
+                    yield {"id": row.sample.key, "question": row.sample.question, "causal_graph": fields}
 
     def should_know_rows(self) -> Iterator[dict[str, Any]]:
         for sample, should_know, _ in self._samples():
@@ -94,7 +102,7 @@ class Snapshot:
             candidates = _entries(
                 Candidate.objects.filter(sample_id__in=ids if with_candidates else [], retired=False), "score"
             )
-            for sample in Sample.objects.filter(pk__in=ids).select_related("image"):
+            for sample in Sample.objects.filter(pk__in=ids).select_related("image", "causal_graph"):
                 yield sample, should_knows[sample.pk], candidates[sample.pk]
 
 
@@ -112,6 +120,7 @@ EXPORTS = {
     "should-knows.csv": Export(_CSV, lambda data: _encoded(csv_lines(SHOULD_KNOW_COLUMNS, data.should_know_rows()))),
     "should-knows.json": Export("application/json", lambda data: _encoded(data.visual_genome(curated=True))),
     "candidates.json": Export("application/json", lambda data: _encoded(data.visual_genome(curated=False))),
+    "causal-graphs.jsonl": Export(_JSON_LINES, lambda data: _encoded(json_lines(data.causal_graph_rows()))),
 }
 """By file name. The .json ones are in Visual Genome's layout."""
 
@@ -128,6 +137,11 @@ def _entries(rows: QuerySet[Any], note: str) -> dict[int, list[Entry]]:
     for sample_id, source, value, *columns in rows.values_list("sample_id", "source", note, *Triplet._fields):
         entries[sample_id].append(Entry(stored_triplet(*columns), source=source, **{note: value}))
     return entries
+
+
+def _causal_fields(sample: Sample) -> dict[str, Any] | None:
+    entry = entry_of(sample.causal_graph) if hasattr(sample, "causal_graph") else None
+    return entry.as_fields() if entry and entry.graph else None
 
 
 def _image_path(image: Image) -> str:

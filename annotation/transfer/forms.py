@@ -67,7 +67,7 @@ class SamplesForm(forms.Form):
 
 class GraphsForm(forms.Form):
     sources = FilesField(
-        label="Scene graphs",
+        label="Scene graphs or causal graphs",
         help_text="With IETrans's predictions, choose their custom_data_info.json or dictionary file too.",
     )
     curated = forms.BooleanField(label="These are SHOULD-KNOWs", required=False, help_text=HELP["curated"])

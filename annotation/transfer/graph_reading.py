@@ -1,4 +1,4 @@
-"""From files of scene graphs to a plan for the samples that they fit."""
+"""From files of scene graphs or causal graphs to a plan for the samples that they fit."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from annotation.datasets.models import Dataset, Sample
 from annotation.formats.boxes import MAX_TRIPLETS, Entry, fit_entry
+from annotation.formats.causal_graphs import CausalEntry
 from annotation.formats.faults import BadValue, Fault, Place, shown
 from annotation.formats.files import Layout, open_records
 from annotation.formats.folders import Name
@@ -24,8 +25,10 @@ from annotation.formats.scene_graphs import (
     scale_entry,
 )
 from annotation.formats.values import as_id
+from annotation.graphs.causal.storing import graphs_of
+from annotation.transfer.causal_graphs import causal_change
 from annotation.transfer.options import Options
-from annotation.transfer.plans import HeldGraphs, Plan
+from annotation.transfer.plans import HeldGraphs, Plan, fitted_causal_graph
 from annotation.transfer.reading import DataFile, Inputs
 
 EXPECTED = "docs/importing.md lists the layouts of scene graphs."
@@ -40,15 +43,20 @@ def plan_graphs(dataset: Dataset, inputs: Inputs, options: Options) -> Plan:
     inputs.read_each(GRAPH_LAYOUTS, collector.take, expected=EXPECTED)
     collector.finish()
     held = HeldGraphs((sample.pk for sample in collector.found), curated=options.curated)
+    held_causal = graphs_of(sample.pk for sample in collector.causal)
     for sample, (place, entries) in collector.found.items():
         try:
             if len(entries := entries[: options.top]) > MAX_TRIPLETS:
                 raise BadValue(
                     f"Sample {shown(sample.key)} would have over {MAX_TRIPLETS:,} triplets. Keep fewer (--top)."
                 )
-            if change := held.change(sample, entries, place, plan, replace=options.replace):
-                plan.graphs.append(change)
-            plan.counts["updated" if change else "unchanged"] += 1
+            change, new_graph = held.change(sample, entries, place, plan, replace=options.replace), None
+            if sample in collector.causal:
+                place, causal = collector.causal[sample]
+                new_graph = causal_change(sample, causal, held_causal.get(sample.pk), place, replace=options.replace)
+            plan.graphs += [change] if change else []
+            plan.causal += [new_graph] if new_graph else []
+            plan.counts["updated" if change or new_graph else "unchanged"] += 1
         except BadValue as error:
             plan.faults.append(Fault(place, str(error)))
     return plan
@@ -90,7 +98,9 @@ class _Collector:
         self.inputs, self.options, self.index = inputs, options, _SampleIndex(dataset)
         self.context = Context(options.curated)
         self.found: dict[Sample, tuple[Place, list[Entry]]] = {}
+        self.causal: dict[Sample, tuple[Place, CausalEntry]] = {}
         self.stray = ""
+        self._first_causal: dict[Sample, tuple[Place, CausalEntry]] = {}
         self._names: dict[Sample, str] = {}
         self._graph_files: list[tuple[DataFile, Layout[Reader | None], Iterator[Record]]] = []
 
@@ -130,6 +140,7 @@ class _Collector:
                 entries = best_distinct(entries, self.options.top or DEFAULT_TOP) if graph.ranked else list(entries)
                 for sample in samples:
                     self.found.setdefault(sample, (record.place, []))[1].extend(entries)
+                self._add_causal(record, graph, samples[0])
             elif graph.key or graph.image:
                 self.inputs.reading.skipped["for samples or photos that the dataset lacks"] += 1
                 self.stray = self.stray or graph.key or graph.image
@@ -137,6 +148,15 @@ class _Collector:
         except BadValue as error:
             record.problems.append(str(error))
         self.inputs.reading.faults += record.faults
+
+    def _add_causal(self, record: Record, graph: Graph, sample: Sample) -> None:
+        """Of two different graphs for one sample, nothing says which is right, so neither is taken."""
+        if entry := fitted_causal_graph(graph.causal, sample.image, record.problems):
+            if sample not in self._first_causal:
+                self.causal[sample] = self._first_causal[sample] = (record.place, entry)
+            elif entry != (first := self._first_causal[sample])[1]:
+                self.causal.pop(sample, None)
+                raise BadValue(f"Sample {shown(sample.key)} is given another causal graph at {first[0]}.")
 
     def _fitted(self, record: Record, graph: Graph, sample: Sample) -> Iterable[Entry]:
         photo = (sample.image.width, sample.image.height)

@@ -24,7 +24,7 @@ HELP = {
     "top": "Keep this many triplets for a sample. By default, 15 of a model's scored pairs and all of other graphs.",
     "short_side": "The short side to which the scene-graph model resized photos.",
     "long_side": "The most that it allowed the long side.",
-    "replace": "Let the files win over reviewed SHOULD-KNOWs, and over samples that no study or run has used.",
+    "replace": "Let the files win over reviewed SHOULD-KNOWs and causal graphs, and over samples that are not in use.",
     "skip_bad": "Store the good rows even if others have faults.",
 }
 

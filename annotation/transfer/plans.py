@@ -9,12 +9,15 @@ from typing import NamedTuple
 from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry, fit_entry, read_all
+from annotation.formats.causal_graphs import CausalEntry, fit_causal_graph
 from annotation.formats.faults import BadValue, Fault, Place, shown
 from annotation.formats.samples import SampleRecord
 from annotation.graphs.batching import batched
-from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.causal.storing import graphs_of
+from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.graphs.versions import current_version
+from annotation.transfer.causal_graphs import CausalChange, causal_change
 from annotation.transfer.models import ImportedGraph
 from annotation.transfer.photos import CheckedPhoto
 
@@ -45,6 +48,7 @@ class Plan:
     updated: list[Sample] = field(default_factory=list)
     images: dict[str, Image] = field(default_factory=dict)
     graphs: list[GraphChange] = field(default_factory=list)
+    causal: list[CausalChange] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[Fault] = field(default_factory=list)
 
@@ -94,6 +98,18 @@ class HeldGraphs:
         return GraphChange(sample, True, fingerprint, added, removed_ids)
 
 
+class Held:
+    """What the samples that an import names have already."""
+
+    def __init__(self, sample_ids: Sequence[int]) -> None:
+        self.triplets = {
+            "should_know": HeldGraphs(sample_ids, curated=True),
+            "candidates": HeldGraphs(sample_ids, curated=False),
+        }
+        self.causal: dict[int, SampleGraph] = graphs_of(sample_ids)
+        self.in_use = {pk for batch in batched(sample_ids) for pk in ids_in_use(Sample, batch)}
+
+
 def plan_samples(
     dataset_name: str, records: Sequence[SampleRecord], photos: Sequence[CheckedPhoto], *, replace: bool
 ) -> Plan:
@@ -102,9 +118,7 @@ def plan_samples(
     existing: dict[str, Sample] = {}
     for keys in batched(record.key for record in records if plan.dataset):
         existing.update((sample.key, sample) for sample in Sample.objects.filter(dataset=plan.dataset, key__in=keys))
-    ids = [sample.pk for sample in existing.values()]
-    held = {"should_know": HeldGraphs(ids, curated=True), "candidates": HeldGraphs(ids, curated=False)}
-    in_use = {pk for batch in batched(ids) for pk in ids_in_use(Sample, batch)}
+    held = Held([sample.pk for sample in existing.values()])
     for record in records:
         problems = list(record.problems)
         photo = None if record.photo is None else photos[record.photo]
@@ -114,14 +128,23 @@ def plan_samples(
             )
         elif photo:
             graphs = _fitted_graphs(record, photo, problems)
+            causal = fitted_causal_graph(record.causal_graph, photo, problems)
             if not problems:
                 try:
                     old = existing.get(record.key)
-                    _plan_sample(plan, record, photo, graphs, old, held, in_use, replace=replace)
+                    _plan_sample(plan, record, photo, graphs, causal, old, held, replace=replace)
                 except BadValue as error:
                     problems.append(str(error))
         plan.faults += [Fault(record.place, problem) for problem in problems]
     return plan
+
+
+def fitted_causal_graph(entry: CausalEntry | None, photo: Image, problems: list[str]) -> CausalEntry | None:
+    try:
+        return entry and fit_causal_graph(entry, photo.width, photo.height)
+    except BadValue as error:
+        problems += [f"`causal_graph` {message}." for message in error.args]
+        return None
 
 
 def _fitted_graphs(record: SampleRecord, photo: Image, problems: list[str]) -> dict[str, list[Entry]]:
@@ -139,24 +162,29 @@ def _plan_sample(
     record: SampleRecord,
     photo: Image,
     graphs: Mapping[str, list[Entry]],
+    causal: CausalEntry | None,
     old: Sample | None,
-    held: Mapping[str, HeldGraphs],
-    in_use: set[int],
+    held: Held,
     *,
     replace: bool,
 ) -> None:
     sample = Sample(image_id=photo.digest, **{name: getattr(record, name) for name in _SAMPLE_FIELDS})
     if old and (differences := _differences(old, sample)):
         clash = f"The dataset already has the id {shown(old.key)}, with a different {' and '.join(differences)}."
-        if old.pk in in_use:
+        if old.pk in held.in_use:
             raise BadValue(f"{clash} Studies or runs rest on that sample, so give this one a new id or dataset.")
-        if held["should_know"].rows.get(old.pk) and not graphs["should_know"]:
+        if held.triplets["should_know"].rows.get(old.pk) and not graphs["should_know"]:
             raise BadValue(f"{clash} SHOULD-KNOWs rest on that sample, so give this one a new id or dataset.")
+        if old.pk in held.causal and held.causal[old.pk].is_protected and not causal:
+            raise BadValue(f"{clash} A causal graph rests on that sample, so give this one a new id or dataset.")
         if not replace:
             raise BadValue(f"{clash} Give this one a new id, or choose to replace (--replace).")
         plan.replaced_ids.append(old.pk)
         old = None
-    changes = [held[name].change(old or sample, graphs[name], record.place, plan, replace=replace) for name in graphs]
+    target, place = old or sample, record.place
+    changes = [held.triplets[name].change(target, graphs[name], place, plan, replace=replace) for name in graphs]
+    new_graph = causal and causal_change(target, causal, held.causal.get(target.pk), place, replace=replace)
+    plan.causal += [new_graph] if new_graph else []
     plan.graphs += filter(None, changes)
     if old is None:
         plan.new.append(sample)
@@ -167,7 +195,7 @@ def _plan_sample(
         setattr(old, name, value)
     if notes:
         plan.updated.append(old)
-    plan.counts["updated" if notes or any(changes) else "unchanged"] += 1
+    plan.counts["updated" if notes or any(changes) or new_graph else "unchanged"] += 1
 
 
 def _differences(old: Sample, new: Sample) -> list[str]:

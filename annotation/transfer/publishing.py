@@ -11,9 +11,11 @@ from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry
 from annotation.graphs.batching import batched
+from annotation.graphs.causal.storing import put_graphs
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.graphs.staging import publish_candidates, publish_should_knows, stage_candidates, stage_should_knows
 from annotation.graphs.versions import lock_next_number
+from annotation.transfer.causal_graphs import overtaken
 from annotation.transfer.models import ImportedGraph, Workspace
 from annotation.transfer.plans import NOTES, Plan
 from annotation.transfer.reading import Reading
@@ -75,6 +77,9 @@ def publish(plan: Plan, workspace: Workspace, reading: Reading, *, author: User 
             note=f"Imported {', '.join(name for name, _ in reading.layouts)}",
             author=author,
         )
+    for each in plan.causal:
+        each.row.sample_id = each.sample.pk
+    put_graphs(each.row for each in plan.causal)
     ImportedGraph.objects.bulk_create(
         (
             ImportedGraph(sample_id=each.sample.pk, curated=each.curated, fingerprint=each.fingerprint)
@@ -101,6 +106,8 @@ def _check_not_overtaken(plan: Plan, dataset: Dataset) -> None:
         revised = set(ShouldKnow.objects.filter(since, sample__dataset=dataset).values_list("sample_id", flat=True))
         if revised & {*plan.replaced_ids, *(change.sample.pk for change in plan.graphs if change.curated)}:
             raise Overtaken
+    if overtaken(plan.causal):
+        raise Overtaken
     for ids in batched(plan.replaced_ids):
         if len(Sample.objects.select_for_update().filter(pk__in=ids)) < len(ids) or ids_in_use(Sample, ids):
             raise Overtaken

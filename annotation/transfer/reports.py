@@ -27,6 +27,8 @@ class Report:
     candidates: int = 0
     should_knows: int = 0
     should_knows_removed: int = 0
+    causal_graphs: int = 0
+    causal_graphs_approved: int = 0
     graphs_kept: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     fault_count: int = 0
@@ -50,11 +52,14 @@ class Report:
             f"new SHOULD-KNOW{pluralize(self.should_knows)}": self.should_knows,
             f"SHOULD-KNOW{pluralize(self.should_knows_removed)} removed": self.should_knows_removed,
         }
+        approved = self.causal_graphs_approved
+        causal = {"approved": approved, "not approved": self.causal_graphs - approved}
         notes = {
             "Samples": _listed(samples) or "none",
             "Kinds": _listed(self.kinds),
             "Photos": f"{self.photos:,}" if self.photos else "",
             "Triplets": _listed(triplets),
+            "Causal graphs": _listed(causal),
             "Without an answer, so never scored": f"{self.without_answers:,}" if self.without_answers else "",
             "Graphs changed since this file was imported, and left so": f"{self.graphs_kept or ''}",
             "Records skipped": _listed(self.skipped),
@@ -75,6 +80,8 @@ def report_on(plan: Plan, reading: Reading) -> Report:
         candidates=sum(len(change.added) for change in plan.graphs if not change.curated),
         should_knows=sum(len(change.added) for change in curated),
         should_knows_removed=sum(len(change.removed_ids) for change in curated),
+        causal_graphs=len(plan.causal),
+        causal_graphs_approved=sum(bool(change.row.approved_at) for change in plan.causal),
         skipped=dict(reading.skipped),
         examples=_examples(plan),
         updated=plan.counts["updated"],
@@ -95,7 +102,9 @@ def fault_fields(faults: list[Fault]) -> dict[str, Any]:
 def _examples(plan: Plan) -> list[dict[str, Any]]:
     triplets = {change.sample.key: change.added for change in plan.graphs}
     examples = []
-    for sample in (plan.new or [change.sample for change in plan.graphs])[:EXAMPLES]:
+    for sample in (plan.new or [each.sample for each in plan.graphs] or [each.sample for each in plan.causal])[
+        :EXAMPLES
+    ]:
         image = plan.images.get(sample.image_id) or sample.image
         examples.append(
             {

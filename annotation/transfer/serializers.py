@@ -74,6 +74,8 @@ class ImportReportSerializer(serializers.Serializer[Any]):
     candidates = serializers.IntegerField(help_text="Triplets added.")
     should_knows = serializers.IntegerField(help_text="Triplets added.")
     should_knows_removed = serializers.IntegerField()
+    causal_graphs = serializers.IntegerField(help_text="Added or changed.")
+    causal_graphs_approved = serializers.IntegerField(help_text="Those among them that are approved.")
     graphs_kept = serializers.IntegerField(help_text="Left alone: they have changed since the same file was imported.")
     skipped = _counts("Records left out, by reason.")
     fault_count = serializers.IntegerField()

@@ -18,6 +18,7 @@ from django.forms import model_to_dict
 from annotation.datasets.models import Image
 from annotation.formats.archives import is_archive
 from annotation.formats.boxes import Entry
+from annotation.formats.causal_graphs import read_causal_graph
 from annotation.formats.faults import BadInput, BadValue, Fault, Place
 from annotation.formats.samples import SampleRecord
 from annotation.graphs.triplets import stored_triplet
@@ -184,10 +185,12 @@ def _kept(workspace: Workspace, name: str) -> bytes:
 
 
 def _packed(record: SampleRecord) -> dict[str, Any]:
-    return {each.name: getattr(record, each.name) for each in fields(record) if each.name not in ("image", "folders")}
+    packed = {each.name: getattr(record, each.name) for each in fields(record) if each.name not in ("image", "folders")}
+    return packed | {"causal_graph": record.causal_graph and record.causal_graph.as_fields()}
 
 
 def _unpacked(packed: dict[str, Any]) -> SampleRecord:
     for name in _GRAPH_FIELDS:
         packed[name] = [Entry(stored_triplet(*triplet), *notes) for triplet, *notes in packed[name]]
+    packed["causal_graph"] = packed["causal_graph"] and read_causal_graph(packed["causal_graph"])
     return SampleRecord(**{**packed, "place": Place(*packed["place"]), "image": ()})

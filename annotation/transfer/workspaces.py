@@ -7,12 +7,15 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from annotation.datasets.models import Dataset, Sample
+from annotation.datasets.images import delete_image
+from annotation.datasets.models import Dataset, Image, Sample
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.transfer.models import Workspace
 
@@ -20,9 +23,13 @@ LIFETIME = timedelta(days=2)
 
 
 def new_workspace() -> Workspace:
-    for abandoned in Workspace.objects.filter(created_at__lt=timezone.now() - LIFETIME):
-        discard_workspace(abandoned)
+    _discard_abandoned()
     return Workspace.objects.create()
+
+
+def on_dataset_deleted(**signal: Any) -> None:
+    _discard_abandoned()
+    _delete_unused_photos()
 
 
 @contextmanager
@@ -50,6 +57,7 @@ def discard_workspace(workspace: Workspace) -> None:
     discard_staged_rows(workspace)
     delete_folder(workspace.folder)
     Workspace.objects.filter(pk=workspace.pk).delete()
+    _delete_unused_photos()
 
 
 def discard_staged_rows(workspace: Workspace) -> None:
@@ -67,3 +75,18 @@ def delete_folder(folder: str) -> None:
         for name in folders:
             delete_folder(f"{folder}{name}/")
         default_storage.delete(folder)
+
+
+def _discard_abandoned() -> None:
+    for abandoned in Workspace.objects.filter(created_at__lt=timezone.now() - LIFETIME):
+        discard_workspace(abandoned)
+
+
+def _delete_unused_photos() -> None:
+    """An unfinished import may count on any stored photo, so while there is one, the last to end does this."""
+    unused = Image.objects.filter(
+        ~Exists(Sample.with_staged.filter(image=OuterRef("pk"))), ~Exists(Workspace.objects.all())
+    )
+    for digest in list(unused.values_list("pk", flat=True)):
+        if unused.filter(pk=digest).exists():
+            delete_image(digest)

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.formats.faults import BadFile
-from annotation.formats.jsonlines import read_json_lines, write_json_lines
+from annotation.formats.jsonlines import json_lines, read_json_lines
 from annotation.formats.values import as_id
 
 
@@ -49,7 +49,7 @@ def test_an_id_that_a_spreadsheet_rounded_is_refused(tmp_path):
 
 def test_written_lines_survive_readers_that_split_at_unicode_breaks(tmp_path):
     path = tmp_path / "out.jsonl"
-    write_json_lines(path, [{"text": "a\u2028b\x85é"}])
+    path.write_bytes("".join(json_lines([{"text": "a\u2028b\x85é"}])).encode())
 
     assert len(path.read_text(encoding="utf-8").splitlines()) == 1
     assert next(read_json_lines(path, [])).fields == {"text": "a\u2028b\x85é"}

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.formats.faults import BadFile
-from annotation.formats.spreadsheets import csv_lines, read_csv, write_csv
+from annotation.formats.spreadsheets import csv_lines, read_csv
 
 
 def read(tmp_path, text):
@@ -32,7 +32,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers(value, cell):
 @given(st.lists(st.text("'=+-@\t\r\n \",;|a1é"), min_size=1, max_size=4))
 def test_written_text_is_read_back_unchanged(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "round.csv"
-    write_csv(path, ["id", "text"], [{"id": 1, "text": text} for text in texts])
+    path.write_bytes("".join(csv_lines(["id", "text"], [{"id": 1, "text": text} for text in texts])).encode())
 
     assert [record.fields["text"] for record in read_csv(path, [])] == texts
 

@@ -14,11 +14,12 @@ SUFFIXES = {
     "samples": {".jsonl": "samples.jsonl", ".csv": "samples.csv", ".zip": "bundle.zip"},
     "should-knows": {".jsonl": "should-knows.jsonl", ".csv": "should-knows.csv", ".json": "should-knows.json"},
     "candidates": {".json": "candidates.json"},
+    "causal-graphs": {".jsonl": "causal-graphs.jsonl"},
 }
 
 
 class Command(BaseCommand):
-    help = "Write a dataset, or its SHOULD-KNOWs alone, to a file."
+    help = "Write a dataset, or its triplets or causal graphs alone, to a file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("dataset")
@@ -30,7 +31,10 @@ class Command(BaseCommand):
             help=".jsonl or .csv; .zip for a bundle with the photos; .json for triplets in Visual Genome's layout.",
         )
         parser.add_argument(
-            "--what", choices=SUFFIXES, default="samples", help="Default: samples, with their triplets."
+            "--what",
+            choices=SUFFIXES,
+            default="samples",
+            help="Default: samples, with their triplets and causal graphs.",
         )
         parser.add_argument("--sk-version", type=int, metavar="N", help="Default: the latest.")
         parser.add_argument("--no-images", action="store_true", help="Write no images/ folder beside the file.")

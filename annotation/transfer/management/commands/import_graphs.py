@@ -7,7 +7,7 @@ from annotation.transfer.terminal import ImportCommand, add_option, positive
 
 
 class Command(ImportCommand):
-    help = "Add scene graphs to a dataset, as candidates or as SHOULD-KNOWs."
+    help = "Add scene graphs to a dataset, as candidates or as SHOULD-KNOWs, or add causal graphs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
