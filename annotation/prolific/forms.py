@@ -8,6 +8,9 @@ from annotation.prolific.arriving import ID
 DEFAULT_DESCRIPTION = """\
 You will look at a few photos, each with a question. You judge short statements about each photo, such as \
 “mug on table”, and add missing ones by drawing boxes. A short practice comes first. No special knowledge is needed."""
+RATING_DESCRIPTION = """\
+You will look at a few photos, each with a question, its answer and a small diagram that explains the answer. You say \
+how far you agree with statements about the diagram. A short practice comes first. No special knowledge is needed."""
 ENGLISH_SPEAKING = "United Kingdom\nUnited States\nIreland\nCanada\nAustralia\nNew Zealand"
 MAX_EXPORT_BYTES = 20 * 1024**2
 
@@ -36,7 +39,7 @@ class ConnectForm(SigningForm):
 
 class DraftForm(SigningForm):
     title = forms.CharField(max_length=120, initial="What matters in a photo?")
-    description = forms.CharField(max_length=5000, initial=DEFAULT_DESCRIPTION, widget=forms.Textarea({"rows": 4}))
+    description = forms.CharField(max_length=5000, widget=forms.Textarea({"rows": 4}))
     places = forms.IntegerField(min_value=1, max_value=100_000, help_text="You can raise this later, but not lower it.")
     devices = forms.MultipleChoiceField(
         choices=[("desktop", "Desktop"), ("tablet", "Tablet"), ("mobile", "Phone")],

@@ -18,7 +18,14 @@ from annotation.accounts.access import admin_required
 from annotation.formats.faults import BadInput
 from annotation.formats.spreadsheets import NoHeader
 from annotation.prolific import arriving, client, listing, paying, syncing
-from annotation.prolific.forms import BonusForm, ConnectForm, DraftForm, ExportForm
+from annotation.prolific.forms import (
+    DEFAULT_DESCRIPTION,
+    RATING_DESCRIPTION,
+    BonusForm,
+    ConnectForm,
+    DraftForm,
+    ExportForm,
+)
 from annotation.prolific.models import Listing
 from annotation.studies import visitors
 from annotation.studies.designing import people_needed
@@ -74,7 +81,14 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
     action = request.POST.get("action")
     posted = {name: request.POST if action == name else None for name in ("draft", "connect", "export", "bonus")}
     page_forms: dict[str, forms.Form] = {
-        "draft": DraftForm(posted["draft"], prefix="draft", initial={"places": people_needed(study)}),
+        "draft": DraftForm(
+            posted["draft"],
+            prefix="draft",
+            initial={
+                "places": people_needed(study),
+                "description": RATING_DESCRIPTION if study.is_rating else DEFAULT_DESCRIPTION,
+            },
+        ),
         "connect": ConnectForm(posted["connect"], initial=vars(listed) if listed else None),
         "export": ExportForm(posted["export"], request.FILES if posted["export"] else None),
         "bonus": BonusForm(posted["bonus"], initial={"each": paying.top_up(study)}),

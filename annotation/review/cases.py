@@ -49,7 +49,7 @@ def load_cases(dataset_id: int, sample_ids: Collection[int]) -> list[Case]:
         candidates[candidate.sample_id][candidate.pk] = mend(candidate.triplet)
 
     for pk, case in cases.items():
-        case.worked_on = any(people[pk, kind] for kind in Task.Kind.values)
+        case.worked_on = any(people[pk, kind] for kind in (Task.Kind.VERIFY.value, Task.Kind.EXPAND.value))
         judged = {vote.candidate_id for vote in votes[pk]}
         shown = {key: triplet for key, triplet in candidates[pk].items() if key in judged or _vouched_for(case, key)}
         merged = merge_votes(votes[pk], candidates=shown, expanders=people[pk, Task.Kind.EXPAND.value])
@@ -78,7 +78,7 @@ def _votes(sample_ids: Collection[int], mend: Mend) -> dict[int, list[Vote]]:
 
 def _still_collecting(sample_ids: Collection[int]) -> set[int]:
     """Samples with a kind of task that an open study awaits. The newest study to ask for that kind speaks for all."""
-    tasks = Task.objects.filter(sample__in=sample_ids, places__gt=0).order_by("study")
+    tasks = Task.objects.filter(sample__in=sample_ids, places__gt=0).exclude(kind=Task.Kind.RATE).order_by("study")
     awaited = {
         (sample_id, kind): bool(missing)
         for sample_id, kind, missing, is_open in tasks.values_list("sample", "kind", "missing", "study__is_open")

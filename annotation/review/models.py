@@ -90,3 +90,23 @@ class Provenance(models.Model):
 
     def __str__(self) -> str:
         return f"Provenance of {self.pk}"
+
+
+class GraphStep(models.Model):
+    """One step in the history of a sample's causal graph. It holds no content, so a withdrawal need not reach it."""
+
+    class Action(models.TextChoices):
+        EDIT = "edit", "edited it"
+        APPROVE = "approve", "approved it"
+        UNAPPROVE = "unapprove", "took the approval back"
+
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="graph_steps")
+    action = models.CharField(max_length=16, choices=Action)
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.reviewer or 'A former member'} {self.get_action_display()}"

@@ -10,7 +10,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.review.models import Review
 from annotation.studies.checks import failed_attention
-from annotation.studies.models import Assignment, Judgement, Participant, Study
+from annotation.studies.disagreement import krippendorff_alpha, side_of
+from annotation.studies.models import Assignment, Judgement, Participant, Rating, Study
 from annotation.studies.pay import hourly_pay
 
 
@@ -58,10 +59,27 @@ def records_of(participants: Sequence[Participant]) -> list[Record]:
     judgements = Judgement.objects.filter(assignment__participant__in=participants).order_by()
     for pk, verdict, count in judgements.values_list("assignment__participant", "verdict").annotate(Count("pk")):
         counts[pk][verdict] = count
+    if participants and participants[0].study.is_rating:
+        _count_ratings(submitted, counts)
     for tallies in Review.objects.filter(sample__in=submitted.values("task__sample")).values_list("tallies", flat=True):
         for key, tally in tallies.items():
             counts[int(key)].update(tally)
     return [_record(each, counts[each.pk], seconds[each.pk], gold.get(each.pk)) for each in participants]
+
+
+def _count_ratings(submitted: QuerySet[Assignment], counts: dict[int, Counter[str]]) -> None:
+    """For a rater, agreeing with a statement counts as keeping, and peers agree if they are on the same side."""
+    ratings = Rating.objects.filter(assignment__task__in=submitted.values("task")).order_by()
+    columns = ("assignment__participant", "assignment__participant__standing", "score", "assignment__task")
+    rows = list(ratings.values_list(*columns, "level", "criterion"))
+    sides: dict[tuple[Any, ...], Counter[int]] = defaultdict(Counter)
+    for _, standing, score, *statement in rows:
+        sides[*statement][side_of(score)] += standing in Participant.COUNTED
+    for pk, standing, score, *statement in rows:
+        own, side = standing in Participant.COUNTED, side_of(score)
+        counts[pk]["keep" if side > 0 else "wrong"] += 1
+        counts[pk]["compared"] += sides[*statement].total() - own
+        counts[pk]["agreed"] += sides[*statement][side] - own
 
 
 def _record(participant: Participant, counts: Counter[str], seconds: float, gold: float | None) -> Record:
@@ -120,22 +138,12 @@ def agreement(study: Study) -> dict[str, Any] | None:
             splits[tuple(split)] += candidates * reviews
     if not splits:
         return None
-    repeats = list(splits.values())
+    units = list(splits.elements())
     return {
         "candidates": splits.total(),
-        "three_verdicts": _nominal_alpha(list(splits), repeats),
-        "keep_or_not": _nominal_alpha([(keep, sum(others)) for keep, *others in splits], repeats),
+        "three_verdicts": krippendorff_alpha(units, "nominal"),
+        "keep_or_not": krippendorff_alpha([(keep, sum(others)) for keep, *others in units], "nominal"),
     }
-
-
-def _nominal_alpha(splits: Sequence[Sequence[int]], repeats: Sequence[int]) -> float | None:
-    """A split is how many people gave each value to one unit. Undefined if only one value was ever given."""
-    import krippendorff
-    import numpy as np
-
-    if np.count_nonzero(np.sum(splits, axis=0)) < 2:
-        return None
-    return float(krippendorff.alpha(value_counts=np.repeat(splits, repeats, axis=0), level_of_measurement="nominal"))
 
 
 def _share(part: float, whole: float) -> float | None:

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotation.datasets.models import Dataset
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.versions import purge_should_knows
 from annotation.review.cases import load_cases
+from annotation.review.graphs.purging import purge_seeds
 from annotation.review.mending import samples_with_label
 from annotation.review.models import Decision, Provenance
 from annotation.studies.leasing import lock_work, recount_places
@@ -18,7 +19,7 @@ from annotation.studies.models import Judgement, Participant, Study
 
 @transaction.atomic
 def withdraw(participant: Participant) -> None:
-    """Delete their identifier, drafts and judgements, and purge these from review's history and every version.
+    """Delete their identifier, drafts and work, and purge these from review's history, causal graphs and every version.
 
     Their samples reopen. A SHOULD-KNOW that others' work still yields, exactly as it is, stays.
     """
@@ -52,7 +53,7 @@ def _purge_decisions(dataset: Dataset, sample_ids: Collection[int], gone: set[in
 
 
 def _purge_versions(dataset: Dataset, sample_ids: Collection[int], gone: set[int]) -> None:
-    purged = []
+    purged = {}
     for provenance in Provenance.objects.filter(should_know__sample__in=sample_ids).select_related("should_know"):
         if gone.isdisjoint(provenance.judgement_ids):
             continue
@@ -60,8 +61,10 @@ def _purge_versions(dataset: Dataset, sample_ids: Collection[int], gone: set[int
             provenance.judgement_ids = sorted(set(provenance.judgement_ids) - gone)
             provenance.save()
         else:
-            purged.append(provenance.pk)
-    purge_should_knows(dataset=dataset, rows=ShouldKnow.objects.filter(pk__in=purged), note="A participant withdrew")
+            purged[provenance.pk] = provenance.should_know.sample_id
+    purge_seeds(sample_ids=set(purged.values()), should_know_ids=purged.keys())
+    rows = ShouldKnow.objects.filter(Q(pk__in=purged) | Q(seed_id__in=purged), sample__in=sample_ids)
+    purge_should_knows(dataset=dataset, rows=rows, note="A participant withdrew")
 
 
 def _purge_mendings(dataset: Dataset, labels: set[str]) -> None:

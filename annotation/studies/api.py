@@ -14,6 +14,7 @@ from rest_framework.request import Request
 
 from annotation.datasets.models import Dataset
 from annotation.studies import designing, exporting
+from annotation.studies.disagreement import rating_figures
 from annotation.studies.models import Study, Task
 from annotation.studies.progress import progress_by_kind, with_progress
 
@@ -65,23 +66,38 @@ class KindProgressSerializer(serializers.Serializer[Any]):
     places_filled = serializers.IntegerField(source="filled")
 
 
+class RatingFiguresSerializer(serializers.Serializer[Any]):
+    level = serializers.CharField(help_text="objects, attributes, relations or all")
+    criterion = serializers.CharField(help_text="correctness, relevance, sufficiency or assumption")
+    counts = serializers.ListField(child=serializers.IntegerField(), help_text="Of each score, from 1 to 5.")
+    disagreeing = serializers.FloatField(allow_null=True, help_text="The share of scores 1 and 2.")
+    pairs_agreeing = serializers.FloatField(allow_null=True, help_text="The share of pairs of raters on one side.")
+    alpha = serializers.FloatField(allow_null=True, help_text="Krippendorff's, ordinal.")
+
+
 class StudyStatusSerializer(StudySerializer):
     dataset = serializers.PrimaryKeyRelatedField(read_only=True)
     gold_samples = None  # type: ignore[assignment]
     progress = serializers.SerializerMethodField()
     people_needed = serializers.SerializerMethodField()
+    ratings = serializers.SerializerMethodField()
 
     class Meta(StudySerializer.Meta):
         fields = (
             *(name for name in StudySerializer.Meta.fields if name != "gold_samples"),
             "progress",
             "people_needed",
+            "ratings",
         )
         read_only_fields = designing.FIXED_SETTINGS
 
     @extend_schema_field(KindProgressSerializer(many=True))
     def get_progress(self, study: Study) -> Any:
         return KindProgressSerializer(progress_by_kind(study), many=True).data
+
+    @extend_schema_field(RatingFiguresSerializer(many=True))
+    def get_ratings(self, study: Study) -> Any:
+        return RatingFiguresSerializer(rating_figures(study.tasks.all()), many=True).data
 
     def get_people_needed(self, study: Study) -> int:
         return designing.people_needed(study)
@@ -113,7 +129,7 @@ class _Studies(generics.GenericAPIView[Study]):
 
 @extend_schema_view(
     get=extend_schema(description="Studies, the newest first."),
-    post=extend_schema(description="Open a study of a dataset's samples and candidates as they are now."),
+    post=extend_schema(description="Open a study of a dataset's samples, candidates or graphs as they are now."),
 )
 class StudyList(_Studies, generics.ListCreateAPIView[Study]):
     serializer_class = StudySerializer

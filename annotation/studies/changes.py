@@ -6,12 +6,11 @@ So a repeated request does nothing, and a stale tab cannot overwrite what it has
 
 import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rest_framework import serializers
 
-from annotation.datasets.models import Image
 from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet, as_box, clean_label
 
 MAX_CHANGES = 1000
@@ -19,7 +18,7 @@ MAX_ADDED = 200
 NEW_ITEM_PREFIX = "new-"
 
 Value = dict[str, Any]
-"""A triplet's fields, any of which may still be empty, and a `verdict`."""
+"""An item's fields. A triplet's may still be empty, and it has a `verdict`."""
 
 
 class RefusedSave(Exception):
@@ -37,6 +36,8 @@ class Change(NamedTuple):
 class Save(NamedTuple):
     changes: list[Change]
     submit: bool = False
+    seen: int | None = None
+    """The revision of the whole that the page showed, where the whole has one."""
 
 
 def triplet_in(value: Mapping[str, Any] | None) -> Triplet | None:
@@ -56,16 +57,17 @@ def value_of(triplet: Triplet, verdict: str | None = None) -> Value:
     return {**triplet._asdict(), "verdict": verdict}
 
 
-def read_save(body: bytes, *, image: Image, verdicts: Collection[str]) -> Save:
+def read_save(body: bytes, values: serializers.Serializer[Any]) -> Save:
+    """`values` checks and cleans each change's value."""
     try:
         data = json.loads(body)
     except (ValueError, RecursionError) as error:
         raise RefusedSave("The request is not JSON.") from error
-    serializer = _SaveSerializer(data=data, context={"image": image, "verdicts": verdicts})
+    serializer = _SaveSerializer(data=data, context={"values": values})
     if not serializer.is_valid():
         raise RefusedSave(_first_message(serializer.errors))
     valid = serializer.validated_data
-    return Save([Change(**change) for change in valid["changes"]], valid["submit"])
+    return Save([Change(**change) for change in valid["changes"]], valid["submit"], valid["seen"])
 
 
 def _first_message(errors: Any) -> str:
@@ -74,17 +76,17 @@ def _first_message(errors: Any) -> str:
     return _first_message(next(each for each in (errors.values() if isinstance(errors, dict) else errors) if each))
 
 
-class _LabelField(serializers.CharField):
-    def __init__(self) -> None:
-        super().__init__(max_length=MAX_LABEL_LENGTH, allow_blank=True)
+class LabelField(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=MAX_LABEL_LENGTH, allow_blank=True, **options)
 
     def to_internal_value(self, data: Any) -> str:
         return clean_label(super().to_internal_value(data))
 
 
-class _BoxField(serializers.ListField):
-    def __init__(self) -> None:
-        super().__init__(child=serializers.FloatField(), min_length=4, max_length=4, allow_null=True)
+class BoxField(serializers.ListField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(child=serializers.FloatField(), min_length=4, max_length=4, allow_null=True, **options)
 
     def to_internal_value(self, data: Any) -> list[float]:
         corners, image = super().to_internal_value(data), self.context["image"]
@@ -96,12 +98,14 @@ class _BoxField(serializers.ListField):
         return [int(corner) if corner == int(corner) else corner for corner in box]
 
 
-class _ValueSerializer(serializers.Serializer[Any]):
-    subject = _LabelField()
-    subject_box = _BoxField()
-    relation = _LabelField()
-    object = _LabelField()
-    object_box = _BoxField()
+class TripletValue(serializers.Serializer[Any]):
+    """Its context has the `image` and the `verdicts` that are allowed."""
+
+    subject = LabelField()
+    subject_box = BoxField()
+    relation = LabelField()
+    object = LabelField()
+    object_box = BoxField()
     verdict = serializers.CharField(allow_null=True)
 
     def validate_verdict(self, verdict: str | None) -> str | None:
@@ -114,9 +118,13 @@ class _ChangeSerializer(serializers.Serializer[Any]):
     item = serializers.SlugField(max_length=40)
     version = serializers.SlugField(max_length=40)
     replaces = serializers.ListField(child=serializers.CharField(max_length=40, allow_blank=True), max_length=200)
-    value = _ValueSerializer(allow_null=True)
+    value = serializers.DictField(allow_null=True)
+
+    def validate_value(self, value: Value | None) -> Value | None:
+        return None if value is None else self.context["values"].run_validation(value)
 
 
 class _SaveSerializer(serializers.Serializer[Any]):
     changes = serializers.ListSerializer[Any](child=_ChangeSerializer(), max_length=MAX_CHANGES)
     submit = serializers.BooleanField(default=False)
+    seen = serializers.IntegerField(default=None, allow_null=True)

@@ -41,6 +41,21 @@ _COMPREHENSION = {
             "True ones that help to answer the question",
         ),
     ],
+    Task.Kind.RATE.value: [
+        Question(
+            "one_is_untrue",
+            "The objects are “dog” and “sofa”, but the photo has no dog. "
+            "Do you agree that these objects are all in the photo?",
+            ["Agree", "Disagree"],
+            "Disagree",
+        ),
+        Question(
+            "true_but_unhelpful",
+            "Every object is in the photo, but one has nothing to do with the question. What do you disagree with?",
+            ["That they are all in the photo", "That they all help to answer the question", "Nothing"],
+            "That they all help to answer the question",
+        ),
+    ],
 }
 _ATTENTION_WORDS = ["Apple", "Bridge", "Candle", "Feather", "Ladder", "Pebble", "River", "Window"]
 
@@ -58,9 +73,16 @@ def attention_question(participant: Participant) -> Question:
     return Question(f"attention_{number}", f"To show that you are reading, please choose “{answer}”.", options, answer)
 
 
-def attention_due(participant: Participant, *, samples_done: int) -> bool:
-    """Checks are spread evenly between the samples."""
+def attention_owed(participant: Participant) -> bool:
+    """Prolific needs two failed checks for a rejection, so those that found no place earlier come at the end."""
+    return len(participant.attention) < participant.study.attention_checks
+
+
+def attention_due(participant: Participant, *, samples_done: int, halfway: bool) -> bool:
+    """Checks are spread evenly between the samples. With one sample, the first comes between its two tasks."""
     number, wanted = len(participant.attention) + 1, participant.study.attention_checks
+    if halfway and participant.quota == number == 1:
+        return number <= wanted
     after = min(math.ceil(participant.quota * number / (wanted + 1)), participant.quota - 1)
     return number <= wanted and samples_done >= max(after, 1)
 

@@ -1,6 +1,7 @@
 """Setting studies up, and changing them."""
 
 import math
+import random
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -10,13 +11,14 @@ from django.db import transaction
 from django.db.models import Count, F, Q, Sum
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.causal.parts import parts_of
+from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.studies.gold import gold_items
 from annotation.studies.leasing import lock_work
 from annotation.studies.models import Assignment, Report, Study, Task
 from annotation.studies.signals import work_changed
 
-FIXED_SETTINGS = ("task_kinds", "people_per_sample", "only_unfinished")
+FIXED_SETTINGS = ("task_kinds", "people_per_sample", "only_unfinished", "graphs_to_rate")
 CHANGEABLE_SETTINGS = (
     "name",
     "samples_per_person",
@@ -34,7 +36,7 @@ CHANGEABLE_SETTINGS = (
 
 
 def create_study(*, dataset: Dataset, gold_samples: Collection[str] = (), **settings: Any) -> Study:
-    """Open a study of the dataset's samples and candidates as they are now.
+    """Open a study of the dataset's samples, candidates and causal graphs as they are now.
 
     `settings` are fields of Study, and `gold_samples` are samples' keys. Raise ValidationError for a bad setting,
     or if there would be no work.
@@ -42,13 +44,14 @@ def create_study(*, dataset: Dataset, gold_samples: Collection[str] = (), **sett
     study = Study(dataset=dataset, **settings)
     _validate(study)
     gold = _gold_tasks(study, gold_samples)
-    tasks = _ordinary_tasks(study, without={task.sample_id for task in gold})
+    tasks = (
+        _rating_tasks(study) if study.is_rating else _ordinary_tasks(study, without={task.sample_id for task in gold})
+    )
     study.candidate_count = sum(len(task.candidate_ids) for task in tasks)
     study.name = study.name or f"{dataset.name}, study {dataset.studies.count() + 1}"
     with transaction.atomic():
         study.save()
-        verifications = [task for task in tasks if task.kind == Task.Kind.VERIFY]
-        Task.objects.bulk_create(verifications + gold, batch_size=1000)
+        Task.objects.bulk_create([task for task in tasks if task.kind != Task.Kind.EXPAND] + gold, batch_size=1000)
         pending = Task.objects.filter(study__dataset=dataset, study__is_open=True, kind=Task.Kind.VERIFY, missing__gt=0)
         awaited = dict(pending.order_by("study_id").values_list("sample_id", "pk"))
         expansions = [task for task in tasks if task.kind == Task.Kind.EXPAND]
@@ -101,6 +104,8 @@ def _validate(study: Study) -> None:
     study.full_clean()
     if len({getattr(study, field) for field in Study.CODE_FIELDS}) < len(Study.CODE_FIELDS):
         raise ValidationError({"completed_code": "The four completion codes must all differ."})
+    if study.graphs_to_rate and not study.is_rating:
+        raise ValidationError({"graphs_to_rate": "Only a rating study takes graphs."})
 
 
 def _ordinary_tasks(study: Study, *, without: Collection[int]) -> list[Task]:
@@ -114,12 +119,12 @@ def _ordinary_tasks(study: Study, *, without: Collection[int]) -> list[Task]:
     if study.kinds == [Task.Kind.VERIFY] and not any(pk in candidates for pk in sample_ids):
         raise ValidationError(f"{dataset.name} has no candidates to verify. Import or propose some first.")
     curated = set(ShouldKnow.objects.current().filter(sample__dataset=dataset).values_list("sample", flat=True))
-    earlier = _EarlierWork(dataset) if study.only_unfinished else None
+    earlier = _EarlierWork(study)
     tasks = []
     for position, pk in enumerate(sorted(sample_ids, key=lambda pk: (pk in curated, pk not in candidates))):
         for kind in study.kinds:
             ids = candidates.get(pk, []) if kind == Task.Kind.VERIFY else []
-            places = earlier.places_left(pk, kind, ids, study.people_per_sample) if earlier else study.people_per_sample
+            places = earlier.places_left(pk, kind, ids)
             if places and (ids or kind != Task.Kind.VERIFY):
                 common = {"study": study, "position": position, "places": places, "missing": places}
                 tasks.append(Task(sample_id=pk, kind=kind, candidate_ids=ids, **common))
@@ -128,24 +133,49 @@ def _ordinary_tasks(study: Study, *, without: Collection[int]) -> list[Task]:
     return tasks
 
 
-class _EarlierWork:
-    def __init__(self, dataset: Dataset) -> None:
-        self.finished = set()
-        self.filled = Counter[tuple[int, str, tuple[int, ...]]]()
-        begun = Task.objects.filter(study__dataset=dataset, missing__lt=F("places"))
-        for sample_id, kind, ids, places, missing in begun.values_list(
-            "sample", "kind", "candidate_ids", "places", "missing"
-        ):
-            self.filled[sample_id, kind, tuple(ids)] += places - missing
-            if not missing:
-                self.finished.add((sample_id, kind, tuple(ids)))
+def _rating_tasks(study: Study) -> list[Task]:
+    """Each holds a copy of its graph, so that a rating stays with what was shown. Their order is random."""
+    rows = SampleGraph.objects.of(study.dataset).filter(sample__screened_out=False)
+    graphs = [(row, graph) for row in rows if (graph := row.graph).objects]
+    if not graphs:
+        raise ValidationError(f"{study.dataset.name} has no causal graphs to rate. Build, seed or import some first.")
+    random.Random(study.key).shuffle(graphs)
+    earlier, tasks = _EarlierWork(study), list[Task]()
+    for row, graph in graphs:
+        if places := earlier.places_left(row.pk, Task.Kind.RATE, [], graph.digest):
+            shown = {"graph": [part for part in parts_of(row) if part["value"]], "graph_digest": graph.digest}
+            common = {"study": study, "position": len(tasks), "places": places, "missing": places}
+            tasks.append(Task(sample_id=row.pk, kind=Task.Kind.RATE, **shown, **common))
+        if len(tasks) == study.graphs_to_rate:
+            break
+    if not tasks:
+        raise ValidationError(f"Earlier studies rated every graph of {study.dataset.name}. Include finished samples.")
+    return tasks
 
-    def places_left(self, sample_id: int, kind: str, candidate_ids: list[int], wanted: int) -> int:
-        work = (sample_id, kind, tuple(candidate_ids))
-        return 0 if work in self.finished else max(0, wanted - self.filled[work])
+
+class _EarlierWork:
+    """Work counts only while the candidates or the graph that it was done on are still the same."""
+
+    def __init__(self, study: Study) -> None:
+        self.wanted, self.finished = study.people_per_sample, set()
+        self.filled = Counter[tuple[int, str, tuple[int, ...], str]]()
+        begun = Task.objects.filter(study__dataset=study.dataset, missing__lt=F("places"))
+        columns = ("sample", "kind", "candidate_ids", "graph_digest", "places", "missing")
+        for sample_id, kind, ids, digest, places, missing in (
+            begun.values_list(*columns) if study.only_unfinished else ()
+        ):
+            self.filled[sample_id, kind, tuple(ids), digest] += places - missing
+            if not missing:
+                self.finished.add((sample_id, kind, tuple(ids), digest))
+
+    def places_left(self, sample_id: int, kind: str, candidate_ids: list[int], graph_digest: str = "") -> int:
+        work = (sample_id, kind, tuple(candidate_ids), graph_digest)
+        return 0 if work in self.finished else max(0, self.wanted - self.filled[work])
 
 
 def _gold_tasks(study: Study, keys: Collection[str]) -> list[Task]:
+    if keys and study.is_rating:
+        raise ValidationError({"gold_samples": "A rating has no right answer, so a rating study has no gold samples."})
     tasks, kind = [], study.kinds[0]
     for position, key in enumerate(dict.fromkeys(keys)):
         sample = study.dataset.samples.filter(key=key).first()

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from rest_framework.serializers import Serializer
+
+from annotation.graphs.causal.parts import graph_of
 from annotation.graphs.models import Candidate
 from annotation.graphs.triplets import Triplet
 from annotation.graphs.versions import should_knows_of
@@ -11,19 +14,22 @@ from annotation.studies.changes import (
     NEW_ITEM_PREFIX,
     Change,
     RefusedSave,
+    TripletValue,
     as_triplet,
     triplet_in,
     value_of,
 )
 from annotation.studies.matching import same_statement
-from annotation.studies.models import Assignment, Judgement, Task
+from annotation.studies.models import Assignment, Judgement, Rating, Task
+from annotation.studies.rating import RatingValue, Statement, statements_about
 from annotation.studies.signals import verified_triplets_wanted
 
 Item = dict[str, Any]
 
 
 class TaskKind(Protocol):
-    verdicts: Sequence[str]
+    def values(self, task: Task) -> Serializer[Any]:
+        """What reads the values of its items."""
 
     def items(self, assignment: Assignment) -> list[Item]:
         """Each item's id, version and value, as the editor shows them."""
@@ -34,12 +40,15 @@ class TaskKind(Protocol):
     def check(self, assignment: Assignment, change: Change) -> None:
         """Raise RefusedSave unless the change makes sense here."""
 
-    def judgements(self, assignment: Assignment) -> list[Judgement] | None:
+    def judgements(self, assignment: Assignment) -> list[Judgement] | list[Rating] | None:
         """The draft as unsaved rows, or None while it is incomplete."""
 
 
 class Verification:
     verdicts: Sequence[str] = (Judgement.Verdict.KEEP, Judgement.Verdict.IRRELEVANT, Judgement.Verdict.WRONG)
+
+    def values(self, task: Task) -> Serializer[Any]:
+        return TripletValue(context={"image": task.sample.image, "verdicts": self.verdicts})
 
     def items(self, assignment: Assignment) -> list[Item]:
         return [
@@ -75,7 +84,8 @@ class Verification:
 
 
 class Expansion:
-    verdicts: Sequence[str] = ()
+    def values(self, task: Task) -> Serializer[Any]:
+        return TripletValue(context={"image": task.sample.image, "verdicts": ()})
 
     def items(self, assignment: Assignment) -> list[Item]:
         # PostgreSQL does not keep a JSON object's order, so ids begin with the time at which they were made.
@@ -105,4 +115,36 @@ class Expansion:
         ]
 
 
-KINDS: dict[str, TaskKind] = {Task.Kind.VERIFY: Verification(), Task.Kind.EXPAND: Expansion()}
+class GraphRating:
+    def values(self, task: Task) -> Serializer[Any]:
+        return RatingValue()
+
+    def items(self, assignment: Assignment) -> list[Item]:
+        return [
+            {"id": key, **assignment.draft.get(key, {"version": "", "value": {"score": None}})}
+            for key in self._statements(assignment.task)
+        ]
+
+    def known(self, task: Task) -> list[Triplet]:
+        return []
+
+    def check(self, assignment: Assignment, change: Change) -> None:
+        if change.item not in self._statements(assignment.task) or change.value is None:
+            raise RefusedSave("This task has no such statement.")
+
+    def judgements(self, assignment: Assignment) -> list[Rating] | None:
+        scores = {item["id"]: item["value"]["score"] for item in self.items(assignment)}
+        if not all(scores.values()):
+            return None
+        statements = self._statements(assignment.task).items()
+        return [Rating(assignment=assignment, score=scores[key], **each._asdict()) for key, each in statements]
+
+    def _statements(self, task: Task) -> dict[str, Statement]:
+        return {each.key: each for each in statements_about(graph_of(task.graph or ()))}
+
+
+KINDS: dict[str, TaskKind] = {
+    Task.Kind.VERIFY: Verification(),
+    Task.Kind.EXPAND: Expansion(),
+    Task.Kind.RATE: GraphRating(),
+}

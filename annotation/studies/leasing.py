@@ -64,9 +64,10 @@ def free_tasks(participant: Participant) -> None:
 
 def recount_places(*, dataset: Dataset, task_ids: Sequence[int]) -> None:
     """Follow a change in the counted work on these tasks. The caller holds `lock_work`."""
-    tasks = Task.objects.filter(pk__in=task_ids, gold__isnull=True)
+    tasks = Task.objects.filter(pk__in=task_ids, gold__isnull=True, purged=False)
     tasks.update(missing=Greatest(F("places") - _count_per_task(Assignment.objects.counted()), 0))
-    work_changed.send(Task, dataset=dataset, sample_ids=set(tasks.values_list("sample_id", flat=True)))
+    curating = tasks.exclude(kind=Task.Kind.RATE)
+    work_changed.send(Task, dataset=dataset, sample_ids=set(curating.values_list("sample_id", flat=True)))
 
 
 def has_work_left(participant: Participant) -> bool:
@@ -115,7 +116,7 @@ def _may_show(assignment: Assignment) -> bool:
 
 def _usable(study: Study) -> QuerySet[Task]:
     paused = Report.objects.filter(is_open=True, assignment__task__study=study).values("assignment__task__sample")
-    return study.tasks.filter(sample__screened_out=False).exclude(sample__in=paused)
+    return study.tasks.filter(sample__screened_out=False, purged=False).exclude(sample__in=paused)
 
 
 def _gold_tasks(study: Study) -> QuerySet[Task]:

@@ -47,6 +47,7 @@ class Study(models.Model):
         BOTH = "both", "Verification, then expansion"
         VERIFY = "verify", "Verification only"
         EXPAND = "expand", "Expansion only"
+        RATE = "rate", "Rating causal graphs"
 
     class Currency(models.TextChoices):
         GBP = "GBP", "£"
@@ -59,6 +60,9 @@ class Study(models.Model):
     key = models.CharField(max_length=32, default=new_secret, editable=False)
     task_kinds = models.CharField("tasks", max_length=8, choices=Tasks, default=Tasks.BOTH)
     only_unfinished = models.BooleanField("leave out samples that an earlier study finished", default=True)
+    graphs_to_rate = models.PositiveIntegerField(
+        null=True, blank=True, validators=_between(1, 10**6), help_text="Drawn at random. By default, all."
+    )
     samples_per_person = models.PositiveIntegerField(default=5, validators=_between(1, 1000))
     people_per_sample = models.PositiveIntegerField(
         default=1, validators=_between(1, 20), help_text="With two or more, only disputes go to review."
@@ -98,6 +102,10 @@ class Study(models.Model):
         return [Task.Kind.VERIFY, Task.Kind.EXPAND] if self.task_kinds == self.Tasks.BOTH else [self.task_kinds]
 
     @property
+    def is_rating(self) -> bool:
+        return self.task_kinds == self.Tasks.RATE
+
+    @property
     def home_path(self) -> str:
         return reverse("studies:participate", args=[self.pk])
 
@@ -117,6 +125,7 @@ class Task(models.Model):
     class Kind(models.TextChoices):
         VERIFY = "verify", "verification"
         EXPAND = "expand", "expansion"
+        RATE = "rate", "rating"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="tasks")
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="tasks")
@@ -127,6 +136,9 @@ class Task(models.Model):
     waits_for = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     candidate_ids = models.JSONField(default=list, help_text="Fixed, so that new candidates disturb no open work.")
     gold = models.JSONField(null=True, help_text="A gold task's triplets, each with whether it should be kept.")
+    graph = models.JSONField(null=True, help_text="The parts of the causal graph to rate, as the study found them.")
+    graph_digest = models.CharField(max_length=32, blank=True)
+    purged = models.BooleanField(default=False, help_text="A withdrawal took parts out of its graph, and so ended it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "sample", "kind"], name="one_task_per_kind")]
@@ -260,6 +272,39 @@ class Judgement(TripletFields):
 
     class Meta:
         ordering = ["id"]
+
+
+class Rating(models.Model):
+    """How far a participant agreed with one statement about their task's graph. Only a withdrawal deletes it."""
+
+    class Level(models.TextChoices):
+        OBJECTS = "objects", "objects"
+        ATTRIBUTES = "attributes", "attributes"
+        RELATIONS = "relations", "relations"
+
+    class Criterion(models.TextChoices):
+        CORRECTNESS = "correctness", "correctness"
+        RELEVANCE = "relevance", "relevance"
+        SUFFICIENCY = "sufficiency", "sufficiency"
+        ASSUMPTION = "assumption", "strength of assumption"
+
+    class Score(models.IntegerChoices):
+        STRONGLY_DISAGREE = 1, "strongly disagree"
+        DISAGREE = 2, "disagree"
+        NEITHER = 3, "neither"
+        AGREE = 4, "agree"
+        STRONGLY_AGREE = 5, "strongly agree"
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="ratings")
+    level = models.CharField(max_length=16, choices=Level)
+    criterion = models.CharField(max_length=16, choices=Criterion)
+    score = models.PositiveSmallIntegerField(choices=Score)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_criterion_display()} of the {self.level}"
 
 
 class Report(models.Model):

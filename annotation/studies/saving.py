@@ -1,6 +1,7 @@
 """Keeping drafts, and taking work in."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 
@@ -8,7 +9,7 @@ from annotation.studies.changes import RefusedSave, Save
 from annotation.studies.gold import gold_score
 from annotation.studies.kinds import KINDS
 from annotation.studies.leasing import lease_task, lock_work, recount_places, renew_lease
-from annotation.studies.models import Assignment, Judgement, Report
+from annotation.studies.models import Assignment, Judgement, Rating, Report, Task
 
 LONGEST_PAUSE = timedelta(minutes=2)
 """A longer gap between two actions adds only this much to the time on task."""
@@ -75,7 +76,7 @@ def _apply(assignment: Assignment, save: Save) -> bool:
 
 def _hand_in(assignment: Assignment, *, late: bool, now: datetime) -> None:
     task, participant = assignment.task, assignment.participant
-    judgements = KINDS[task.kind].judgements(assignment)
+    judgements: list[Any] | None = KINDS[task.kind].judgements(assignment)
     if judgements is None:
         raise RefusedSave("Every statement needs a verdict first.")
     assignment.status, assignment.submitted_at, assignment.late = Assignment.Status.SUBMITTED, now, late
@@ -84,7 +85,7 @@ def _hand_in(assignment: Assignment, *, late: bool, now: datetime) -> None:
         assignment.gold_score = gold_score(kind=task.kind, gold=task.gold, judgements=judgements)
     assignment.save()
     if not participant.is_preview:
-        Judgement.objects.bulk_create(judgements)
+        (Rating if task.kind == Task.Kind.RATE else Judgement).objects.bulk_create(judgements)
         recount_places(dataset=participant.study.dataset, task_ids=[task.pk])
     # Under the same lock, so that whoever verified a sample is the first in line to expand it.
     lease_task(participant=participant, now=now)

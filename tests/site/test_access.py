@@ -26,6 +26,8 @@ RULES = {
         studies:save studies:photo studies:report review:withdraw""",
     (RESEARCHER, RESEARCHER): """
         home accounts:sign_out
+        causal:list causal:statistics causal:graph review:graph review:save_graph review:change_graph
+        review:next_graph review:change_graphs
         accounts:account jobs:progress datasets:list datasets:detail datasets:versions datasets:sample
         datasets:image datasets:thumbnail transfer:export studies:list studies:screening studies:answer_report
         studies:preview review:queue review:next review:sample review:save review:history review:suggest
@@ -34,6 +36,7 @@ RULES = {
         reports:thresholds reports:judge reports:overview reports:compare reports:comparison reports:side_by_side
         api:schema api:docs""",
     (RESEARCHER, ADMIN): """
+        api:causal-graph-list api:causal-graph-detail api:causal-graph-statistics
         proposing:propose api:image api:dataset-list api:dataset-detail api:dataset-versions api:dataset-export
         api:sample-list api:sample-detail api:should-know-list api:import-list api:import-detail api:import-confirm
         api:propose api:studies api:study api:judgements api:run-list api:run-calls api:run-detail api:run-cancel

@@ -1,5 +1,7 @@
 """A study's dashboard, and what becomes of each participant's work."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef
@@ -12,6 +14,7 @@ from annotation.review import quality
 from annotation.review.withdrawal import withdraw
 from annotation.studies import visitors
 from annotation.studies.designing import people_needed
+from annotation.studies.disagreement import most_doubted, rating_figures
 from annotation.studies.enrolling import set_standing
 from annotation.studies.models import Assignment, Participant, Report, Study
 from annotation.studies.pay import pay_summary
@@ -21,6 +24,7 @@ from annotation.studies.views.participants import page as participant_page
 PEOPLE_PER_PAGE = 40
 TASKS_PER_PAGE = 20
 REPORTS_SHOWN = 20
+DOUBTED_SHOWN = 5
 
 
 def dashboard(request: HttpRequest, study_id: int) -> HttpResponse:
@@ -39,8 +43,7 @@ def dashboard(request: HttpRequest, study_id: int) -> HttpResponse:
         "stages": [(title, stages[stage]) for stage, title in Participant.Stage.choices if stage in stages],
         "held": held.count(),
         "pay": pay_summary(study),
-        "counts": quality.curation_counts(study),
-        "agreement": quality.agreement(study),
+        **(_rating_results(study) if study.is_rating else _curation_results(study)),
         "page": page,
         "records": quality.records_of(list(page)),
         "reports": reports.select_related("assignment__task__sample__image", "assignment__participant"),
@@ -48,9 +51,17 @@ def dashboard(request: HttpRequest, study_id: int) -> HttpResponse:
     return render(request, "review/dashboard.html", context)
 
 
+def _curation_results(study: Study) -> dict[str, Any]:
+    return {"counts": quality.curation_counts(study), "agreement": quality.agreement(study)}
+
+
+def _rating_results(study: Study) -> dict[str, Any]:
+    return {"figures": rating_figures(study.tasks.all()), "doubted": most_doubted(study, DOUBTED_SHOWN)}
+
+
 def participant(request: HttpRequest, participant_id: int) -> HttpResponse:
     person = _participant(participant_id)
-    work = person.assignments.select_related("task__sample").prefetch_related("judgements__candidate")
+    work = person.assignments.select_related("task__sample").prefetch_related("judgements__candidate", "ratings")
     context = {
         "person": person,
         "study": person.study,
@@ -70,7 +81,8 @@ def decide_standing(request: HttpRequest, participant_id: int) -> HttpResponse:
         return redirect(person.study)
     if action in (Participant.Standing.KEPT, Participant.Standing.EXCLUDED):
         set_standing(participant=person, standing=action)
-        messages.success(request, f"{person} is {person.get_standing_display()}. The SHOULD-KNOWs are recomputed.")
+        recomputed = "ratings" if person.study.is_rating else "SHOULD-KNOWs"
+        messages.success(request, f"{person} is {person.get_standing_display()}. The {recomputed} are recomputed.")
     return redirect("review:participant", person.pk)
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from annotation.accounts.access import signed_in_user
 from annotation.datasets.models import Dataset
+from annotation.graphs.models import SampleGraph
 from annotation.review import deciding
 from annotation.review.forms import QueueForm
 from annotation.review.models import Review
@@ -23,6 +24,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     counts = dict(reviews.order_by().values_list("status").annotate(Count("pk")))
     status = filters.value("status") or next((each for each in Review.Status.values if each in counts), "pending")
     shown = reviews.filter(status=status).select_related("sample__dataset", "approved_by")
+    unapproved = SampleGraph.objects.filter(approved_at=None, sample__screened_out=False).order_by("sample__dataset")
     context = {
         "page": Paginator(shown, REVIEWS_PER_PAGE).get_page(request.GET.get("page")),
         "status": status,
@@ -30,6 +32,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "pending": counts.get(Review.Status.PENDING, 0),
         "dataset_id": filters.value("dataset"),
         "datasets": Dataset.objects.filter(studies__isnull=False).distinct(),
+        "unapproved_graphs": unapproved.values_list("sample__dataset", "sample__dataset__name").annotate(Count("pk")),
     }
     return render(request, "review/queue.html", context)
 

@@ -9,20 +9,21 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.accounts.access import signed_in_user
+from annotation.accounts.models import User
 from annotation.datasets.models import Dataset, Sample
 from annotation.review import deciding
 from annotation.review.cases import Case, load_case
 from annotation.review.forms import MendingForm, QueueForm
 from annotation.review.merging import Entry
 from annotation.review.models import Review
-from annotation.studies.changes import RefusedSave, read_save, value_of
+from annotation.studies.changes import RefusedSave, TripletValue, read_save, value_of
 from annotation.studies.models import Judgement
 from annotation.studies.views import editor
 
 
 @never_cache
 def sample_page(request: HttpRequest, sample_id: int) -> HttpResponse:
-    sample, reviewer = _sample(sample_id), signed_in_user(request)
+    sample, reviewer = sample_or_404(sample_id), signed_in_user(request)
     case, review = load_case(sample.dataset_id, sample.pk), Review.objects.filter(sample=sample).first()
     dataset_id = QueueForm(request.GET).value("dataset")
     next_url = f"{reverse('review:next')}?dataset={dataset_id or ''}"
@@ -38,13 +39,13 @@ def sample_page(request: HttpRequest, sample_id: int) -> HttpResponse:
     context = {
         "sample": sample,
         "review": review,
-        "rival": review.claimed_by if review and not deciding.claim(sample=sample, reviewer=reviewer) else None,
+        "rival": review.claimed_by if review and not _claim(sample, reviewer) else None,
         "left": deciding.reviews_of(dataset_id).filter(status=Review.Status.PENDING).count(),
         "skip_url": f"{next_url}&after={sample.pk}",
         "kind": "review",
         "question": sample.question,
         "choices": sample.choices,
-        "answer": editor.reference_answer(sample),
+        "answer": sample.reference_answer,
         "mending_form": MendingForm(),
         "settings": settings,
     }
@@ -53,15 +54,15 @@ def sample_page(request: HttpRequest, sample_id: int) -> HttpResponse:
 
 @require_POST
 def save(request: HttpRequest, sample_id: int) -> HttpResponse:
-    sample, reviewer = _sample(sample_id), signed_in_user(request)
+    sample, reviewer = sample_or_404(sample_id), signed_in_user(request)
     try:
-        work = read_save(request.body, image=sample.image, verdicts=deciding.VERDICTS)
+        work = read_save(request.body, TripletValue(context={"image": sample.image, "verdicts": deciding.VERDICTS}))
         if not work.changes and not work.submit:
             return JsonResponse(_state(load_case(sample.dataset_id, sample.pk), done=False))
         case, approved = deciding.decide(sample=sample, reviewer=reviewer, save=work)
     except RefusedSave as error:
         return editor.refusal(error)
-    deciding.claim(sample=sample, reviewer=reviewer)
+    _claim(sample, reviewer)
     return JsonResponse(_state(case, done=approved))
 
 
@@ -71,7 +72,7 @@ def suggest(request: HttpRequest, dataset_id: int) -> HttpResponse:
 
 
 def history(request: HttpRequest, sample_id: int) -> HttpResponse:
-    sample = _sample(sample_id)
+    sample = sample_or_404(sample_id)
     case = load_case(sample.dataset_id, sample.pk)
     published = {row.triplet: row for row in case.published}
     context = {
@@ -84,7 +85,11 @@ def history(request: HttpRequest, sample_id: int) -> HttpResponse:
     return render(request, "review/history.html", context)
 
 
-def _sample(sample_id: int) -> Sample:
+def _claim(sample: Sample, reviewer: User) -> bool:
+    return deciding.claim(Review.objects.filter(sample=sample), reviewer=reviewer)
+
+
+def sample_or_404(sample_id: int) -> Sample:
     return get_object_or_404(Sample.objects.select_related("image", "dataset"), pk=sample_id)
 
 

@@ -22,10 +22,6 @@ def photo_of(sample: Sample, url: str) -> dict[str, Any]:
     return {"url": url, "width": sample.image.width, "height": sample.image.height}
 
 
-def reference_answer(sample: Sample) -> str:
-    return max(sample.answers, key=sample.answers.count, default="")
-
-
 def refusal(error: Exception) -> JsonResponse:
     return JsonResponse({"error": str(error)}, status=400)
 

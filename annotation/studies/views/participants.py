@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.studies import checks, enrolling, leasing, visitors
 from annotation.studies.forms import FeedbackForm, QuestionsForm
 from annotation.studies.models import Participant
+from annotation.studies.rating import practice_sheet
 from annotation.studies.views.editor import editor_settings
 from annotation.studies.views.tasks import task_page
 from annotation.studies.visitors import participant_view
@@ -57,12 +58,14 @@ def _current_page(request: HttpRequest, participant: Participant) -> HttpRespons
             if participant.stage == Stage.TUTORIAL:
                 return _tutorial_page(request, participant)
             progress = leasing.progress_of(assignment)
-            if not assignment.active_at and checks.attention_due(participant, samples_done=progress.done):
-                form = QuestionsForm([checks.attention_question(participant)])
-                return page(request, participant, "attention", form=form, progress=progress)
+            due = checks.attention_due(participant, samples_done=progress.done, halfway=progress.half)
+            if due and not assignment.active_at:
+                return _attention_page(request, participant, progress=progress)
             return task_page(request, assignment, progress)
         if participant.is_counted and not enrolling.has_worked(participant) and leasing.has_work_left(participant):
             return page(request, participant, "waiting")
+        if checks.attention_owed(participant) and enrolling.has_worked(participant):
+            return _attention_page(request, participant)
         enrolling.stop_working(participant)
     return page(
         request,
@@ -72,6 +75,11 @@ def _current_page(request: HttpRequest, participant: Participant) -> HttpRespons
         form=FeedbackForm(initial={"feedback": participant.feedback}),
         may_take_more=enrolling.may_take_more(participant),
     )
+
+
+def _attention_page(request: HttpRequest, participant: Participant, **context: Any) -> HttpResponse:
+    form = QuestionsForm([checks.attention_question(participant)])
+    return page(request, participant, "attention", form=form, **context)
 
 
 def _tutorial_page(request: HttpRequest, participant: Participant) -> HttpResponse:
@@ -86,6 +94,8 @@ def _tutorial_page(request: HttpRequest, participant: Participant) -> HttpRespon
         suggestUrl=reverse("studies:suggest", args=[study.pk]),
         nextUrl=f"{study.home_path}?step={steps[steps.index(step) + 1]}",
     )
+    if study.is_rating:
+        return page(request, participant, "rating_tutorial", settings=settings, **practice_sheet())
     return page(request, participant, "tutorial", kind=step, settings=settings, question="Where is the mug?")
 
 

@@ -10,11 +10,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.datasets.images import image_response
+from annotation.graphs.causal.parts import graph_of
 from annotation.studies.changes import RefusedSave, read_save
 from annotation.studies.forms import ReportForm
 from annotation.studies.kinds import KINDS
 from annotation.studies.leasing import Progress
 from annotation.studies.models import Assignment, Participant
+from annotation.studies.rating import rating_sheet, statements_about
 from annotation.studies.saving import note_shown, report_sample, save_work
 from annotation.studies.views import editor
 from annotation.studies.visitors import participant_view
@@ -41,11 +43,14 @@ def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) 
         "kind": task.kind,
         "question": sample.question,
         "choices": sample.choices,
-        "answer": editor.reference_answer(sample) if study.show_answer else "",
+        "answer": sample.reference_answer if study.show_answer or study.is_rating else "",
         "progress": progress,
         "report_form": ReportForm(),
         "settings": settings,
     }
+    if study.is_rating:
+        graph = graph_of(task.graph or ())
+        return render(request, "studies/rating.html", context | rating_sheet(graph, statements_about(graph)))
     return render(request, "studies/task.html", context)
 
 
@@ -54,9 +59,7 @@ def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) 
 def save(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponse:
     assignment = _own_assignment(participant, assignment_id)
     try:
-        work = read_save(
-            request.body, image=assignment.task.sample.image, verdicts=KINDS[assignment.task.kind].verdicts
-        )
+        work = read_save(request.body, KINDS[assignment.task.kind].values(assignment.task))
         if work.changes or work.submit:
             save_work(assignment=assignment, save=work, now=timezone.now())
     except RefusedSave as error:

@@ -30,7 +30,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 @admin_required
 def new_study(request: HttpRequest, dataset_id: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=dataset_id)
-    form = NewStudyForm(request.POST or None)
+    form = NewStudyForm(request.POST or None, initial={"task_kinds": request.GET.get("tasks", Study.Tasks.BOTH)})
     if form.is_valid():
         try:
             return redirect(designing.create_study(dataset=dataset, **form.cleaned_data))
@@ -42,6 +42,7 @@ def new_study(request: HttpRequest, dataset_id: int) -> HttpResponse:
         "dataset": dataset,
         "samples": samples.count(),
         "with_candidates": samples.filter(candidates__retired=False).values("pk").distinct().count(),
+        "with_graphs": samples.filter(causal_graph__isnull=False).count(),
         "rates": json.dumps(HOURLY_RATES),
         "open_studies": dataset.studies.filter(is_open=True),
     }

@@ -1,4 +1,4 @@
-import { byId, onSingleClick } from "./dom.js";
+import { bindDialogs, byId, digitOf, onSingleClick } from "./dom.js";
 import { ROLES } from "./triplets.js";
 
 const ZOOM_STEP = 1.5;
@@ -29,9 +29,7 @@ export function bindControls(editor) {
   for (const button of document.querySelectorAll("[data-verdict]")) {
     onSingleClick(button, () => editor.judge(button.dataset.verdict));
   }
-  for (const button of document.querySelectorAll("[data-opens]")) {
-    button.addEventListener("click", () => byId(button.dataset.opens).showModal());
-  }
+  bindDialogs();
 
   const keys = {
     s: () => editor.fields.subject.input.focus(),
@@ -58,7 +56,7 @@ export function bindControls(editor) {
 
   function actionFor(event) {
     const key = event.key?.toLowerCase() ?? "";
-    const typing = event.target.matches("input, textarea");
+    const typing = event.target.matches("input, textarea, select");
     if (event.ctrlKey || event.metaKey) {
       if (key === "enter") return buttons.submit;
       return key === "z" && !event.shiftKey && !(typing && event.target.value) && repeatable.undo;
@@ -71,9 +69,8 @@ export function bindControls(editor) {
     if (stage.nudge(event)) return () => {};
     if (event.altKey || (event.repeat && !key.startsWith("arrow"))) return null;
     if (key === "enter") return event.target === stage.frame && (() => editor.confirm());
-    // On French keyboards the top row gives digits only with Shift.
-    const digit = /^[1-9]$/.test(key) ? key : !keys[key] && event.code.match(/^Digit([1-9])$/)?.[1];
-    return digit ? () => editor.pressNumber(Number(digit)) : keys[key];
+    const digit = !keys[key] && digitOf(event);
+    return digit ? () => editor.pressNumber(digit) : keys[key];
   }
 
   document.addEventListener("keydown", (event) => {

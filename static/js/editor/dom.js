@@ -20,3 +20,12 @@ export const pageSettings = () => JSON.parse(byId("editor-settings").textContent
 export function onSingleClick(node, action) {
   node?.addEventListener("click", (event) => event.detail > 1 || action(event));
 }
+
+export function bindDialogs() {
+  for (const button of document.querySelectorAll("[data-opens]")) {
+    button.addEventListener("click", () => byId(button.dataset.opens).showModal());
+  }
+}
+
+/** From 1 to 9, or else 0. On French keyboards the top row gives digits only with Shift. */
+export const digitOf = ({ key, code }) => Number(/^[1-9]$/.test(key) ? key : (code.match(/^Digit([1-9])$/)?.[1] ?? 0));

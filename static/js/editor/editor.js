@@ -17,6 +17,7 @@ const DEFAULTS = {
   /** The verdict of a triplet that has just been changed or added. */
   verdictAfterEdit: (verdict) => (verdict === "keep" ? verdict : null),
   mayJudge: () => true,
+  hint: () => null,
   afterDrawing() {},
 };
 
@@ -148,6 +149,12 @@ export class Editor {
     if (!isBlank(this.value)) this.#place(swapped(this.value));
   }
 
+  /** Say what the current item is, which in a causal graph decides the fields that it needs. */
+  setKind(kind) {
+    this.#flushFields();
+    this.#place({ kind });
+  }
+
   shareBox() {
     this.#place({ object_box: this.value.subject_box });
   }
@@ -213,7 +220,11 @@ export class Editor {
     if (firstMissing(edited) === "object_box" && this.options.attributeRelations.includes(edited.relation)) {
       edited.object_box = edited.subject_box;
     }
-    this.store.set(this.currentId, edited);
+    this.write(edited, changes);
+  }
+
+  write(value) {
+    this.store.set(this.currentId, value);
   }
 
   #show(id) {

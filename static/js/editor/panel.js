@@ -24,7 +24,7 @@ export function drawPanel(editor) {
   byId("editor").dataset.mode = composing ? "composing" : "judging";
   byId("editor").classList.toggle("submitting", store.submitting);
   byId("card-title").textContent = composing ? `New ${noun}` : `${noun} ${position} of ${editor.listed.length}`;
-  setText(byId("hint"), hint(editor));
+  setText(byId("hint"), editor.options.hint(editor) ?? hint(editor));
   setText(byId("spoken"), composing ? "" : sentence(value));
   for (const [field, combobox] of Object.entries(editor.fields)) combobox.show(value[field]);
   for (const role of ROLES) {
@@ -37,17 +37,20 @@ export function drawPanel(editor) {
     button.setAttribute("aria-pressed", `${button.dataset.verdict === value.verdict}`);
   }
   byId("undo").disabled = !store.canUndo;
-  const status = byId("save-status");
-  if (status) {
-    setText(status, SAVE_STATUS[store.status]);
-    status.dataset.status = store.status;
-  }
+  drawSaveStatus(store);
   drawList(editor);
   drawConcepts(editor);
 }
 
+export function drawSaveStatus(store) {
+  const status = byId("save-status");
+  if (!status) return;
+  setText(status, SAVE_STATUS[store.status]);
+  status.dataset.status = store.status;
+}
+
 /** A live region is read out again whenever it is written to. */
-function setText(node, text) {
+export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 

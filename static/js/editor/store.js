@@ -25,7 +25,7 @@ export class Store extends EventTarget {
 
   constructor({ state, saveUrl, storageKey, holdsUnfinished = false }) {
     super();
-    Object.assign(this, { confirmed: state.items, saveUrl, holdsUnfinished, outbox: new Outbox(storageKey) });
+    Object.assign(this, { state, confirmed: state.items, saveUrl, holdsUnfinished, outbox: new Outbox(storageKey) });
     if (!saveUrl) return;
     addEventListener("online", () => this.sync());
     addEventListener("focus", () => this.sync());
@@ -51,9 +51,13 @@ export class Store extends EventTarget {
     return this.items.find((item) => item.id === id);
   }
 
-  set(id, value) {
-    this.#history.push({ id, value: this.item(id)?.value ?? null });
-    this.#write(id, value);
+  /** `others` are [id, value] pairs that change, and are undone, with it. A run of `typing` is undone as one. */
+  set(id, value, { others = [], typing = false } = {}) {
+    const before = (each) => this.item(each)?.value ?? null;
+    if (!typing || this.#history.at(-1)?.id !== id) {
+      this.#history.push({ id, value: before(id), others: others.map(([each]) => [each, before(each)]) });
+    }
+    for (const pair of [[id, value], ...others]) this.#write(...pair);
   }
 
   /** Return the id of the item that changed back. */
@@ -65,7 +69,7 @@ export class Store extends EventTarget {
       this.#history = this.#history.filter((earlier) => earlier.id !== step.id);
       step.value = null;
     }
-    this.#write(step.id, step.value);
+    for (const pair of [[step.id, step.value], ...step.others]) this.#write(...pair);
     return step.id;
   }
 
@@ -112,7 +116,7 @@ export class Store extends EventTarget {
       response = await fetch(this.saveUrl, {
         method: "POST",
         headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-        body: JSON.stringify({ changes, submit }),
+        body: JSON.stringify({ changes, submit, seen: this.state.revision }),
         redirect: "manual",
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
@@ -139,7 +143,7 @@ export class Store extends EventTarget {
       return this.#tell("done");
     }
     if (submit || reply.error) this.submitting = false;
-    this.confirmed = reply.items ?? this.confirmed;
+    if (reply.items) [this.state, this.confirmed] = [reply, reply.items];
     this.status = this.#unsent().length ? "saving" : "saved";
     this.#tell("change");
     if (reply.error) return this.#tell("refused", reply.error);

@@ -2,11 +2,14 @@
 
 export const ROLES = ["subject", "object"];
 export const BLANK = { subject: "", subject_box: null, relation: "", object: "", object_box: null, verdict: null };
+const LABELS = ["subject", "relation", "object"];
 const FILLING_ORDER = ["subject_box", "subject", "relation", "object", "object_box"];
+/** A part of a causal graph has a `kind`, and needs no box. */
+const NEEDED = { object: ["subject"], attribute: LABELS, relation: LABELS, assumption: [], rung: [] };
 const SMALLEST_SIDE = 2;
 
 export const boxField = (role) => `${role}_box`;
-export const firstMissing = (value) => FILLING_ORDER.find((field) => !value[field]);
+export const firstMissing = (value) => (NEEDED[value.kind] ?? FILLING_ORDER).find((field) => !value[field]);
 export const isComplete = (value) => Boolean(value) && !firstMissing(value);
 export const isBlank = (value) => FILLING_ORDER.every((field) => !value[field]);
 export const sentence = (value) => `${value.subject} ${value.relation} ${value.object}`;
@@ -51,7 +54,7 @@ export function conceptsIn(values) {
   for (const value of values) {
     for (const role of sameBox(value.subject_box, value.object_box) ? ["subject"] : ROLES) {
       const [label, box] = [value[role], value[boxField(role)]];
-      if (!concepts.some((seen) => seen.label === label && overlap(seen.box, box) > 0.85)) concepts.push({ label, box });
+      if (box && !concepts.some((seen) => seen.label === label && overlap(seen.box, box) > 0.85)) concepts.push({ label, box });
     }
   }
   return concepts.map((concept, index) => ({ ...concept, number: index + 1 }));

@@ -1,7 +1,8 @@
-import { byId, html, pageSettings } from "../editor/dom.js";
+import { pageSettings } from "../editor/dom.js";
 import { Editor } from "../editor/editor.js";
 import { Store } from "../editor/store.js";
 import { firstMissing, overlap, sameBox } from "../editor/triplets.js";
+import { coach } from "./coach.js";
 import { KINDS } from "./kinds.js";
 
 // In pixels of img/tutorial.svg.
@@ -57,12 +58,6 @@ const settings = pageSettings();
 const kind = KINDS[settings.kind];
 const goOn = () => location.assign(settings.nextUrl);
 let correction = null;
-
-function coach(text, mistaken = false) {
-  const node = byId("coach");
-  node.classList.toggle("mistaken", mistaken);
-  if (node.textContent !== text) node.replaceChildren(html("span", {}, text));
-}
 
 const verification = {
   items: LESSONS.map(({ value }, index) => ({ id: `${index}`, version: "", value })),

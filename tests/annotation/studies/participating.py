@@ -7,6 +7,8 @@ RIGHT_ANSWERS = {
     "true_but_useless": "Not relevant",
     "untrue": "Wrong",
     "what_to_add": "True ones that help to answer the question",
+    "one_is_untrue": "Disagree",
+    "true_but_unhelpful": "That they all help to answer the question",
 }
 
 
@@ -32,7 +34,7 @@ def wait_for_editor(page):
 
 
 def task_kind(page):
-    """The editor's kind (verify, expand or review), or None on any other page."""
+    """The editor's kind (verify, expand, rate, review or graph), or None on any other page."""
     editor = page.locator("#editor")
     return editor.get_attribute("data-kind") if editor.count() else None
 

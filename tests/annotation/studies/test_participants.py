@@ -132,6 +132,26 @@ def test_attention_checks_come_between_samples_say_what_to_answer_and_count_once
 
 
 @pytest.mark.parametrize(
+    ("tasks", "pages"),
+    [("both", "task attention task attention ending"), ("verify", "task attention attention ending")],
+)
+def test_someone_with_one_sample_meets_every_attention_check_too(tasks, pages):
+    study = make_study(task_kinds=tasks, attention_checks=2)
+    browser, _ = arrive(study)
+    page = get_to_work(browser, study)
+
+    for name in pages.split():
+        assert page.templates[0].name == f"studies/{name}.html"
+        if name == "task":
+            page = keep_everything(browser, page)
+        elif name == "attention":
+            [question] = page.context["form"].questions
+            page = browser.post(f"{study.home_path}attention/", {question.name: question.answer}, follow=True)
+
+    assert Participant.objects.get().attention == [True, True]
+
+
+@pytest.mark.parametrize(
     ("minutes", "failures", "rejectable"), [(5, 1, False), (5, 2, True), (4, 1, True), (4, 0, False)]
 )
 def test_failed_attention_follows_prolifics_rule(minutes, failures, rejectable):

@@ -51,9 +51,16 @@ def change(item, value, replaces=""):
 
 
 def hand_in(assignment, *answers, now=None):
-    """For verification, a verdict or a fixed triplet for each candidate (default: keep). Else the triplets to add."""
+    """For verification, a verdict or a fixed triplet for each candidate (default: keep).
+
+    For expansion, the triplets to add. For a rating, scores, which repeat.
+    """
     if assignment.task.kind == "expand":
         changes = [change(f"new-{index}", value_of(each)) for index, each in enumerate(answers)]
+    elif assignment.task.kind == "rate":
+        items = KINDS["rate"].items(assignment)
+        scores = itertools.cycle(answers or [4])
+        changes = [change(item["id"], {"score": next(scores)}, item["version"]) for item in items]
     else:
         items = KINDS["verify"].items(assignment)
         changes = [

@@ -4,8 +4,9 @@ import json
 import pytest
 
 from annotation.datasets.models import Dataset, Image, Sample
-from annotation.graphs.models import ShouldKnow
+from annotation.graphs.models import SampleGraph, ShouldKnow
 from annotation.transfer.exports import EXPORTS, Snapshot
+from tests.annotation.graphs.wedding import WEDDING
 from tests.annotation.transfer.files import CUP, MUG, jsonl, photo, refusal, row, run, stored_files, write
 from tests.factories import approve, triplet
 
@@ -34,6 +35,8 @@ def dataset(db, tmp_path):
             screened_out=True,
         ),
         row(3, category="+more", candidates=[{**CUP, "score": 0.125}], should_know=[MUG]),
+        row(4, causal_graph={**WEDDING.as_json(), "rung": "intervention", "drafted_by": "vlm", "approved": True}),
+        row(5, causal_graph={**WEDDING.as_json(), "origin": "drafted", "sufficient": False, "edited_at": "2026-05-31"}),
     ]
     run("import_samples", "d", jsonl(tmp_path / "in/in.jsonl", *rows))
     Dataset.objects.update(description="Cups and mugs.")
@@ -56,6 +59,7 @@ def test_export_then_import_elsewhere_gives_the_same_dataset(tmp_path, settings,
 
     assert contents("copy") == before
     assert before[0]["question"] == '=1+1, "café"\nor not?' and before[0]["should_know"][1]["source"] == "Study 3"
+    assert [each.graph for each in SampleGraph.objects.all()] == [WEDDING, WEDDING]
     assert Dataset.objects.get().description == ("Cups and mugs." if name == "out.zip" else "")
 
 

@@ -18,6 +18,7 @@ class Command(BaseCommand):
         add("dataset")
         add("--name")
         add("--tasks", dest="task_kinds", choices=Study.Tasks.values, help="default: both")
+        add("--graphs", dest="graphs_to_rate", type=int, metavar="N", help="to rate, drawn at random; default: all")
         add("--samples-per-person", type=int, metavar="N", help="default: 5")
         add("--people-per-sample", type=int, metavar="N", help="default: 1")
         add("--include-finished", dest="only_unfinished", action="store_false", help="repeat earlier studies' samples")
