@@ -43,15 +43,21 @@ def _run(arguments: list[str]) -> None:
 
     try:
         django.setup()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, OSError) as error:
         sys.exit(f"diavlo: {error}")
     command = arguments[0]
     if command != "help" and command not in get_commands():
         print(f"diavlo: there is no command {command!r}.\n\n{overview()}", file=sys.stderr)
         sys.exit(2)
     uses_data = get_commands().get(command, "").startswith(OUR_PACKAGES) or command in DJANGO_COMMANDS_ON_DATA
-    if uses_data and not {"-h", "--help"} & set(arguments):
-        from diavlo_site.database import prepare_database
+    from annotation.jobs.outages import outage_behind
+    from diavlo_site.database import prepare_database
 
-        prepare_database()
-    execute_from_command_line(["diavlo", *arguments])
+    try:
+        if uses_data and not {"-h", "--help"} & set(arguments):
+            prepare_database()
+        execute_from_command_line(["diavlo", *arguments])
+    except Exception as error:
+        if not (outage := outage_behind(error)):
+            raise
+        sys.exit(f"diavlo: {outage} Mend that, and run the command again. ({' '.join(str(error).split())})")

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
 
@@ -38,8 +38,9 @@ class Supervisor(Thread):
                 crashed_at_once = self.child.returncode > 0 and time.monotonic() - started < 20
                 self.failed_starts = self.failed_starts + 1 if crashed_at_once else 0
                 self._dismiss_child()
-            if self.child is None and not _worker_is_running():
-                self.child, started = _start_worker(), time.monotonic()
+            with suppress(OSError):  # Out of disk or memory, which may pass.
+                if self.child is None and not _worker_is_running():
+                    self.child, started = _start_worker(), time.monotonic()
             self.stopping.wait(WATCH_SECONDS)
         self._dismiss_child()
 

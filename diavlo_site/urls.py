@@ -18,6 +18,7 @@ api: list[URLPattern | URLResolver] = [
     ),
 ]
 
+handler500 = views.server_error
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="datasets:list"), name="home"),
     path("health/", views.health, name="health"),

@@ -3,12 +3,15 @@
 import time
 
 from django.core.management import CommandError
+from django.db import Error as DatabaseError
+from django.db import connection
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from annotation.jobs.control import cancel_job
 from annotation.jobs.models import Job
-from annotation.jobs.progress import JobProgress, job_progress
+from annotation.jobs.outages import DISK_FULL, outage_behind
+from annotation.jobs.progress import GOES_ON, JobProgress, job_progress
 from diavlo_site.supervisor import embedded_worker, worker_log
 
 POLL_SECONDS = 0.3
@@ -25,10 +28,12 @@ def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
     try:
         with embedded_worker() as supervisor, _Display() as display:
             while True:
-                progress = job_progress(job)
+                progress = _progress_of(job, display)
                 display.show(progress)
                 if not progress.active:
                     break
+                if progress.waiting.startswith(DISK_FULL):
+                    supervisor.failed_starts = 0
                 if supervisor.failed_starts >= MAX_FAILED_STARTS:
                     raise CommandError(f"The worker does not start. Its log is {worker_log()}.")
                 time.sleep(POLL_SECONDS)
@@ -39,6 +44,20 @@ def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
     if progress.status != Job.Status.DONE:
         raise CommandError(job.error or "The job was cancelled.")
     return progress
+
+
+def _progress_of(job: Job, display: "_Display") -> JobProgress:
+    while True:
+        try:
+            return job_progress(job)
+        except Job.DoesNotExist:
+            raise CommandError("The job was deleted.") from None
+        except DatabaseError as error:
+            if not (outage := outage_behind(error)):
+                raise
+            display.say(f"{outage} {GOES_ON}")
+            connection.close()
+            time.sleep(1)
 
 
 class _Display(Progress):
@@ -60,10 +79,13 @@ class _Display(Progress):
         self.tenths: dict[str, int] = {}
         self.note = ""
 
+    def say(self, note: str) -> None:
+        if note and note != self.note:
+            self.console.print(note)
+        self.note = note
+
     def show(self, progress: JobProgress) -> None:
-        if progress.waiting and progress.waiting != self.note:
-            self.console.print(progress.waiting)
-        self.note = progress.waiting
+        self.say(progress.waiting)
         for stage in progress.stages:
             if stage.name not in self.bars:
                 self.bars[stage.name] = self.add_task(stage.title, start=False)

@@ -35,6 +35,6 @@ def _model(name: str) -> Finding:
             return Finding(name, "is downloaded")
         huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(name, "config.json"))
     except Exception as error:
-        remedy = f"Check the name and HF_TOKEN. Or run `hf download {name}` elsewhere, and copy HF_HOME here."
+        remedy = "Check the name and HF_TOKEN. If this machine is offline, use `diavlo fetch_models` on another."
         return Finding(name, f"cannot be fetched ({type(error).__name__})", remedy)
     return Finding(name, "will be downloaded when first needed")

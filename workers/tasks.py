@@ -1,6 +1,5 @@
 """The one Celery task: wake up, and do the steps that the database holds."""
 
-from threading import Thread
 from typing import Any
 
 from celery import shared_task, signals
@@ -17,11 +16,6 @@ worker = Worker(HANDLERS)
 def work() -> None:
     close_old_connections()
     worker.drain()
-
-
-@signals.worker_ready.connect
-def start_sweeping(**kwargs: Any) -> None:
-    Thread(target=worker.keep_sweeping, daemon=True).start()
 
 
 @signals.worker_shutting_down.connect

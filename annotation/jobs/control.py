@@ -73,7 +73,8 @@ def fail_steps(job: Job, *, stage: Stage, reasons: Mapping[int, str]) -> None:
 
 def _reopen(job: Job) -> None:
     if not job.active:
-        job.status, job.error, job.finished_at, job.queued_at = Job.Status.QUEUED, "", None, timezone.now()
-        job.save()
+        job.status, job.error, job.finished_at = Job.Status.QUEUED, "", None
+    job.queued_at = timezone.now()
+    job.save()
     settle(job)
     transaction.on_commit(lambda: wake_workers(ready_queues()))

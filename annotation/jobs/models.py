@@ -69,3 +69,14 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"{self.stage} of {self.item}"
+
+
+class Attendance(models.Model):
+    """When a worker last said that it serves this queue."""
+
+    queue = models.CharField(max_length=40, primary_key=True)
+    seen_at = models.DateTimeField()
+    trouble = models.TextField(blank=True, help_text="What keeps it from working.")
+
+    def __str__(self) -> str:
+        return self.queue

@@ -1,15 +1,22 @@
 """How far a job has come."""
 
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import Count, Q, Sum
+from django.db.models.functions import Now
 from django.utils import timezone
 
-from annotation.jobs.models import Job, Step
+from annotation.jobs.models import Attendance, Job, Step
+from annotation.jobs.outages import DISK_FULL
+from annotation.jobs.scheduling import ready_stages
 
 PATIENCE = timedelta(seconds=20)
+LEAST_FREE_BYTES = 1_000_000
+GOES_ON = "The work goes on by itself once that is mended."
 
 
 @dataclass(frozen=True)
@@ -76,10 +83,22 @@ def job_progress(job: Job) -> JobProgress:
 
 
 def _why_waiting(job: Job) -> str:
-    if job.status != Job.Status.QUEUED:
+    if not job.active:
         return ""
-    if busy := Step.objects.filter(lease__isnull=False).exclude(job=job).select_related("job").first():
+    # The worker can write nothing then, not even this.
+    if settings.EMBEDDED and shutil.disk_usage(settings.HOME).free < LEAST_FREE_BYTES:
+        return f"{DISK_FULL} {GOES_ON}"
+    troubles = dict(Attendance.objects.filter(seen_at__gt=Now() - PATIENCE).values_list("queue", "trouble"))
+    if trouble := next(filter(None, (troubles.get(stage.queue) for stage in job.stages)), ""):
+        return f"{trouble} {GOES_ON}"
+    if {stage.queue for stage in job.stages} - troubles.keys() and timezone.now() - job.queued_at > PATIENCE:
+        # The steps of a worker that died stay leased until someone sweeps.
+        lapsed = set(job.steps.filter(leased_until__lt=Now()).values_list("stage", flat=True))
+        stalled = [*ready_stages(job), *(stage for stage in job.stages if stage.name in lapsed)]
+        if unserved := sorted({stage.queue for stage in stalled} - troubles.keys()):
+            option = "" if settings.EMBEDDED or len(unserved) > 1 else f" --queue {unserved[0]}"
+            return f"No worker has picked this up. Start one with `diavlo worker{option}`."
+    others = Step.objects.filter(leased_until__gt=Now()).exclude(job=job).select_related("job")
+    if job.status == Job.Status.QUEUED and (busy := others.first()):
         return f"Waiting for a worker to finish other work: {busy.job.title}."
-    if timezone.now() - job.queued_at > PATIENCE:
-        return "No worker has picked this up. Start one with `diavlo worker`."
     return ""

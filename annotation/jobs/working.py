@@ -6,17 +6,20 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event, Thread
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
 from annotation.jobs.claims import Claim, claim_steps
 from annotation.jobs.errors import Interrupted, JobError
+from annotation.jobs.outages import DISK_FULL, outage_behind
 from annotation.jobs.scheduling import ready_queues
 from annotation.jobs.stages import QUEUES
-from annotation.jobs.sweeping import SWEEP_SECONDS, sweep
-from annotation.jobs.waking import wake_workers
+from annotation.jobs.sweeping import attend, sweep
+from annotation.jobs.waking import broker_fault, wake_workers
 
 HEARTBEAT_SECONDS = 2
+LONGEST_PAUSE_SECONDS = 16
 
 Handler = Callable[[Claim], None]
 
@@ -28,21 +31,32 @@ class Worker:
         self.handlers, self.queues = handlers, queues
         self.claim: Claim | None = None
         self.stopping = False
+        self.outage = ""
 
     def drain(self) -> None:
-        """Do steps until none is ready."""
-        phase = None
-        while not self.stopping and (claim := claim_steps(self.queues)):
-            if phase != (phase := (claim.job.pk, claim.stage.phase)):
-                wake_workers(ready_queues())  # Idle workers can share a new phase.
-            self._perform(claim)
-            if others := set(QUEUES) - set(self.queues):
-                wake_workers(ready_queues() & others)
-
-    def keep_sweeping(self) -> None:
+        """Do steps until none is ready, and wait out any outage on the way."""
+        pause = 1
         while not self.stopping:
-            sweep(wake=() if self.claim else self.queues)
-            time.sleep(SWEEP_SECONDS)
+            try:
+                if not self._take_turn():
+                    break
+                self.outage, pause = "", 1
+            except Exception as error:
+                if not (outage := outage_behind(error)):
+                    self.claim = None
+                    raise
+                logger.warning("%s The worker tries again in %d s.", outage, pause)
+                self.outage = outage
+                connection.close()
+                time.sleep(pause)
+                pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        self.outage = ""
+
+    def look_around(self) -> None:
+        """Sweep, and say that these queues have a worker. For a thread of its own."""
+        sweep(wake=() if self.claim else self.queues)
+        deaf = not self.claim and broker_fault()
+        attend(self.queues, trouble=self.outage or ("The broker cannot be reached." if deaf else ""))
 
     def stop(self) -> None:
         """Have the handler stop at its next check."""
@@ -57,15 +71,30 @@ class Worker:
         if claim:
             claim.hand_back()
 
+    def _take_turn(self) -> bool:
+        if self.claim:  # An outage cut it short.
+            self.claim.hand_back()
+        self.claim = None
+        self.claim = claim = claim_steps(self.queues)
+        if claim:
+            self._wake(set(self.queues))
+            self._perform(claim)
+            self.claim = None
+            self._wake(set(QUEUES) - set(self.queues))
+        return claim is not None
+
+    def _wake(self, queues: set[str]) -> None:
+        """Call idle workers to what is left. Each calls the next, and the embedded default has no other."""
+        if queues and not settings.EMBEDDED:
+            wake_workers(ready_queues() & queues)
+
     def _perform(self, claim: Claim) -> None:
-        self.claim, began = claim, time.monotonic()
+        began = time.monotonic()
         try:
             with _heartbeat(claim):
                 self._handle(claim)
         except Interrupted:
             claim.hand_back()
-        finally:
-            self.claim = None
         seconds = time.monotonic() - began
         logger.info("Job %d, %s, %d item(s): %.1f s", claim.job.pk, claim.stage.name, len(claim.items), seconds)
 
@@ -78,6 +107,13 @@ class Worker:
             logger.warning("Job %d cannot go on: %s", claim.job.pk, error)
             claim.fail_job(str(error))
         except Exception as error:
+            outage = outage_behind(error)
+            # Another try would fill the disk again, ahead of jobs that need no files.
+            if outage == DISK_FULL and isinstance(error, OSError):
+                claim.fail_job(f"{DISK_FULL} Free some space, and try again.")
+                return
+            if outage:
+                raise
             logger.exception("Job %d, %s went wrong.", claim.job.pk, claim.stage.name)
             claim.retry(f"{type(error).__name__}: {error}"[:500])
 

@@ -19,7 +19,7 @@ def test_the_doctor_names_each_fault_with_its_remedy(tmp_path):
     sound = ["Database", "Broker", "Storage", "Model worker", str(tmp_path / "mine"), "Statistics worker"]
     assert [subject for subject, state in states.items() if state == "ok"] == sound
     assert states["Device"] == states["facebook/detr-resnet-50"] == "FAULT"
-    assert "hf download facebook/detr-resnet-50" in out
+    assert "diavlo fetch_models" in out
 
 
 def test_a_broker_out_of_reach_is_a_fault_that_shows_no_password(tmp_path):

@@ -9,9 +9,8 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from annotation.jobs.checkup import Finding, ask_workers
-from annotation.jobs.profiles import PROFILES
-from diagnosis.inference.presets import PRESETS
-from diavlo_site.celery import app
+from annotation.jobs.waking import broker_fault
+from diavlo_site.needs import models_needed
 from diavlo_site.supervisor import embedded_worker, worker_log
 
 LEAST_FREE_BYTES = 10**9
@@ -28,7 +27,7 @@ class Command(BaseCommand):
 
     def handle(self, *, models: list[str], wait: float, **options: Any) -> None:
         faults = 0
-        for subject, state, remedy in _findings([PRESETS.get(name.lower(), name) for name in models], wait):
+        for subject, state, remedy in _findings(models_needed(models, profile=settings.PROFILE), wait):
             self.stdout.write(f"{'FAULT' if remedy else 'ok':<6}{subject}: {state}" + (remedy and f"\n      {remedy}"))
             faults += bool(remedy)
         if faults:
@@ -42,24 +41,16 @@ def _findings(models: list[str], wait: float) -> Iterator[Finding]:
     yield (storage := _storage())
     if storage.remedy:
         return
-    profile = PROFILES[settings.PROFILE]
-    helpers = [profile.similarity, profile.detector, profile.image_text, profile.nearest_concept]
-    helpers += [profile.contradiction, profile.bertscore]
     with embedded_worker():
-        for finding in ask_workers(models=list(dict.fromkeys([*models, *helpers])), patience=wait):
+        for finding in ask_workers(models=models, patience=wait):
             silent = settings.EMBEDDED and "diavlo worker" in finding.remedy
             yield finding._replace(remedy=f"Read {worker_log()}.") if silent else finding
 
 
 def _broker() -> Finding:
     kind = "Redis" if settings.REDIS_URL else "SQLite"
-    try:
-        with app.connection_for_write(connect_timeout=5) as broker:
-            broker.ensure_connection(max_retries=0)
-    except Exception as error:  # Its text could hold the password.
-        return Finding(
-            "Broker", f"{kind} cannot be reached ({type(error).__name__})", "Start Redis, or mend REDIS_URL."
-        )
+    if fault := broker_fault():
+        return Finding("Broker", f"{kind} cannot be reached ({fault})", "Start Redis, or mend REDIS_URL.")
     return Finding("Broker", kind)
 
 

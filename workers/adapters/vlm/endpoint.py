@@ -3,29 +3,55 @@
 import base64
 import json
 import math
-from collections.abc import Iterator, Sequence
+import random
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+from threading import Event
 from typing import Any
 
+import httpx2
 import openai
 import PIL.Image
 from django.conf import settings
 
 from annotation.datasets.images import png_bytes
+from annotation.formats.values import MAX_TEXT_LENGTH
 from annotation.jobs.errors import JobError
 from diagnosis.inference.pictures import picture_of
 from diagnosis.inference.probabilities import NEGLIGIBLE
 from diagnosis.inference.protocols import IMPOSSIBLE, Check, ModelChoice, Refusal, Reply, Request, Shape, Token
 
 RETRIES = 8
-"""The client waits 0.5 to 8 s between tries, or as long as the server asks."""
+MAX_STALLS = 3
+LONGEST_PAUSE_SECONDS = 8
+LONGEST_RETRY_AFTER_SECONDS = 60
+FIRST_PATIENCE_SECONDS = 30
+"""A first try waits this long, or four times the server's slowest reply, so that one lost request costs little."""
+MAX_REPLY_BYTES = 10_000_000
+NONSENSE = "The endpoint's reply was not a chat completion."
 TOP_LOGPROBS = 20
+_TRIAL = Request(
+    ("Which colour is this?",), picture_of(lambda: PIL.Image.new("RGB", (64, 64), "grey"), size=None), max_tokens=16
+)
 _TRIAL_SCHEMA = {
     "type": "object",
     "properties": {"word": {"type": "string", "enum": ["quince"]}},
     "required": ["word"],
     "additionalProperties": False,
 }
+
+
+class Setback(Exception):
+    """One try went wrong in a way that another may not."""
+
+    def __init__(self, reason: str, *, pause: float | None = None, stalled: bool = False, general: bool = False):
+        super().__init__(reason)
+        self.reason, self.pause, self.stalled = reason, pause, stalled
+        self.general = general
+        """It would meet every sample alike."""
 
 
 class EndpointModel:
@@ -38,52 +64,101 @@ class EndpointModel:
             base_url=choice.endpoint,
             # Never empty, or the client would send OPENAI_API_KEY to whichever server this is.
             api_key=settings.ENDPOINT_API_KEY or "none",
-            max_retries=RETRIES,
-            timeout=settings.ENDPOINT_TIMEOUT,
+            # Its own retries cannot be cancelled, and take a garbled reply for a good one.
+            max_retries=0,
         )
         self.length_field = "max_tokens"
+        self.slowest = 0.0
         self._try_out()
 
     def reply(self, requests: Sequence[Request], check: Check) -> Iterator[tuple[int, Reply | Refusal]]:
-        pool = ThreadPoolExecutor(settings.ENDPOINT_CONCURRENCY)
+        pool, abandoned = ThreadPoolExecutor(settings.ENDPOINT_CONCURRENCY), Event()
         try:
-            waiting = {pool.submit(self._ask, request): index for index, request in enumerate(requests)}
+            waiting = {pool.submit(self._answer, request, abandoned): index for index, request in enumerate(requests)}
             while waiting:
                 finished, _ = wait(waiting, timeout=0.5, return_when=FIRST_COMPLETED)
                 for future in sorted(finished, key=lambda future: future.exception() is not None):
                     yield waiting.pop(future), future.result()
                 check()
         finally:
+            abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _try_out(self) -> None:
         """Learn what the server can do before a run depends on it. Some ignore what they do not know."""
-        picture = picture_of(lambda: PIL.Image.new("RGB", (64, 64), "grey"), size=None)
-        turns = ("Which colour is this?",)
-        plain = self._ask(Request(turns, picture, max_tokens=16))
-        if isinstance(plain, Refusal) and "max_completion_tokens" in plain.reason:
-            self.length_field = "max_completion_tokens"
-            plain = self._ask(Request(turns, picture, max_tokens=16))
+        trials = [
+            _TRIAL,
+            replace(_TRIAL, probabilities=True),
+            Request(("Name a fruit.",), max_tokens=32, shape=Shape("", _TRIAL_SCHEMA)),
+        ]
+        with ThreadPoolExecutor(settings.ENDPOINT_CONCURRENCY) as pool:
+            plain, scored, shaped = pool.map(self._trial, trials)
+            if isinstance(plain, Refusal) and "max_completion_tokens" in plain.reason:
+                self.length_field = "max_completion_tokens"
+                plain, scored, shaped = pool.map(self._trial, trials)
         if isinstance(plain, Refusal):
             raise JobError(f"The model {self.choice.name} did not answer a trial question. {plain.reason}")
-        scored = self._ask(Request(turns, picture, max_tokens=16, probabilities=True))
         self.gives_probabilities = isinstance(scored, Reply) and bool(scored.tokens)
-        shaped = self._ask(Request(("Name a fruit.",), max_tokens=32, shape=Shape("", _TRIAL_SCHEMA)))
         self.follows_shapes = isinstance(shaped, Reply) and "".join(shaped.text.split()) == '{"word":"quince"}'
 
-    def _ask(self, request: Request) -> Reply | Refusal:
+    def _trial(self, request: Request) -> Reply | Refusal:
         try:
-            response = self.client.chat.completions.with_raw_response.create(**self._body(request))
-        except openai.APITimeoutError:
-            return Refusal(f"The endpoint gave no reply within {settings.ENDPOINT_TIMEOUT:g} s, in several tries.")
+            return self._ask(request, Event())
+        except Setback as setback:
+            return Refusal(setback.reason)
+
+    def _answer(self, request: Request, abandoned: Event) -> Reply | Refusal:
+        """A sample is blamed only if the server can still answer something else."""
+        try:
+            return self._ask(request, abandoned)
+        except Setback as setback:
+            try:
+                self._ask(_TRIAL, abandoned)
+            except Setback:
+                raise JobError(f"The endpoint has stopped answering. {setback.reason}") from None
+            return Refusal(setback.reason)
+
+    def _ask(self, request: Request, abandoned: Event) -> Reply | Refusal:
+        """Try until the server answers; raise the last Setback if it does not."""
+        body, tries, stalls = self._body(request), 0, 0
+        while not abandoned.is_set():
+            patience = math.inf if stalls else max(FIRST_PATIENCE_SECONDS, 4 * self.slowest)
+            try:
+                return self._try(body, request, min(patience, settings.ENDPOINT_TIMEOUT))
+            except Setback as setback:
+                tries, stalls = tries + 1, stalls + setback.stalled
+                if tries > RETRIES or stalls == MAX_STALLS:
+                    raise (JobError(setback.reason) if setback.general else setback) from None
+                # Spread out, so that requests which were turned away together do not come back together.
+                pause = min(2**tries / 4, LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1)
+                abandoned.wait(pause if setback.pause is None else setback.pause)
+        return Refusal("The reply is no longer wanted.")
+
+    def _try(self, body: dict[str, Any], request: Request, patience: float) -> Reply | Refusal:
+        began, content = time.monotonic(), bytearray()
+        stall = Setback(f"The endpoint gave no reply within {patience:g} s, in several tries.", stalled=True)
+        try:
+            with self.client.chat.completions.with_streaming_response.create(**body, timeout=patience) as response:
+                # The client's timeout is for each piece, so it never ends a reply that trickles.
+                for piece in response.iter_bytes():
+                    content += piece
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise Setback(NONSENSE)
+                    if time.monotonic() - began > patience:
+                        raise stall
+        except (openai.APITimeoutError, httpx2.TimeoutException):
+            raise stall from None
         except openai.APIConnectionError:
-            raise JobError(f"The endpoint {self.choice.endpoint} cannot be reached.") from None
+            raise Setback(f"The endpoint {self.choice.endpoint} cannot be reached.", general=True) from None
+        except httpx2.RequestError:
+            raise Setback("The endpoint's reply broke off.") from None
         except openai.APIStatusError as error:
             return _refusal(error)
+        self.slowest = max(self.slowest, time.monotonic() - began)
         try:
-            return _read(json.loads(response.text)["choices"][0], request)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return Refusal("The endpoint's reply was not a chat completion.")
+            return _read(json.loads(content)["choices"][0], request)
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            raise Setback(NONSENSE) from None
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages: list[dict[str, Any]] = [
@@ -108,7 +183,7 @@ class EndpointModel:
 
 
 def _refusal(error: openai.APIStatusError) -> Refusal:
-    """End the run on what would fail every sample."""
+    """Raise JobError on what would fail every sample, and Setback on what may pass."""
     # A refusal may quote the key, whole or in part.
     if error.status_code in (401, 403):
         raise JobError(
@@ -116,9 +191,19 @@ def _refusal(error: openai.APIStatusError) -> Refusal:
         ) from None
     said = error.body.get("message") if isinstance(error.body, dict) else error.body
     reason = f"The endpoint answered HTTP {error.status_code}: {_without_key(' '.join(str(said).split()))[:300]}"
-    if error.status_code in (402, 404, 429):
+    if error.status_code in (402, 404):
         raise JobError(reason) from None
+    if error.status_code in (408, 409, 429) or error.status_code >= 500:
+        raise Setback(reason, pause=_pause_asked(error.response.headers), general=error.status_code == 429) from None
     return Refusal(reason)
+
+
+def _pause_asked(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) * unit) > 0:
+                return min(seconds, LONGEST_RETRY_AFTER_SECONDS)
+    return None
 
 
 def _without_key(text: str) -> str:
@@ -129,6 +214,8 @@ def _read(choice: dict[str, Any], request: Request) -> Reply | Refusal:
     text = choice["message"].get("content")
     if choice.get("finish_reason") == "content_filter" or not isinstance(text, str):
         return Refusal("The endpoint withheld its reply.")
+    if len(text) > MAX_TEXT_LENGTH:
+        return Refusal(f"The endpoint's reply has {len(text):,} characters, far more than it was asked for.")
     steps = ((choice.get("logprobs") or {}).get("content") or []) if request.probabilities else []
     tokens = [Token(str(step["token"]), str(step["token"]), _finite(step["logprob"])) for step in steps]
     target_logprobs = []
