@@ -2,14 +2,14 @@
 
 import errno
 import shutil
-import uuid
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+from annotation.formats.whole_files import written_whole
+
 RESERVED_BYTES = 100_000_000
-UNFINISHED = ".unfinished-"
 
 
 class DiskStorage(FileSystemStorage):
@@ -20,10 +20,6 @@ class DiskStorage(FileSystemStorage):
         path.parent.mkdir(parents=True, exist_ok=True)
         if shutil.disk_usage(path.parent).free - content.size < RESERVED_BYTES:
             raise OSError(errno.ENOSPC, f"Less than {RESERVED_BYTES // 10**6} MB of the disk would be left")
-        unfinished = str(PurePosixPath(name).with_name(UNFINISHED + uuid.uuid4().hex))
-        try:
-            super()._save(unfinished, content)  # type: ignore[misc]
-            Path(self.path(unfinished)).replace(path)
-        finally:
-            self.delete(unfinished)
+        with written_whole(path) as file:
+            file.writelines(content.chunks())
         return name
