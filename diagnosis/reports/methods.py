@@ -65,7 +65,7 @@ def _answers(frame: Frame) -> Iterator[str]:
         f"of the dataset “{run.dataset}” with DiaVLo {version}, under its "
         f"{options.protocol} protocol and {options.profile} profile, with seed {options.seed}."
     )
-    if options.recorded:
+    if options.foreign:
         yield "The model's replies were collected elsewhere, and imported."
     else:
         size = f"up to {options.image_size} pixels a side" if options.image_size else "the model's own resolution"
@@ -116,7 +116,7 @@ def _effects(frame: Frame) -> Iterator[str]:
     run, profile = frame.run, frame.run.profile
     if not len(frame.regions):
         return
-    if not run.options.recorded:
+    if not run.options.foreign:
         yield (
             f"The concepts of the REALLY-KNOWs{' and SHOULD-KNOWs' if run.options.audit else ''} were located by a "
             f"SHOULD-KNOW's box; else by {_helper(run, 'detector') or profile.detector} (score from "

@@ -53,7 +53,7 @@ def label_mismatches(runs: Sequence[Run]) -> list[Mismatch]:
 
 def other_mismatches(runs: Sequence[Run]) -> list[str]:
     found = [f"{name} ({values})" for name, read in _OTHERS.items() if (values := _unless_alike(runs, read))]
-    return found + ["prompts"] * (len({(run.options.recorded, run.options.prompts) for run in runs}) > 1)
+    return found + ["prompts"] * (len({(run.options.foreign, run.options.prompts) for run in runs}) > 1)
 
 
 def _unless_alike(runs: Sequence[Run], read: Callable[[Run], object]) -> str:

@@ -51,7 +51,7 @@ def report_html(run: Run) -> str:
         "wide": [each for each in wide if each.rows],
         "paragraphs": method_paragraphs(frame),
         "settings": settings_of(run),
-        "prompts": None if run.options.recorded else asdict(run.options.prompts),
+        "prompts": None if run.options.foreign else asdict(run.options.prompts),
         "samples": [(each, _photo(each.sample.image_id)) for each in shown],
         "everything": _all_samples(frame, {each.result.pk for each in shown}),
     }

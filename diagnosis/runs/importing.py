@@ -1,22 +1,27 @@
 """Analysing replies that were collected elsewhere."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
-from annotation.formats.faults import BadInput, Fault, Place, shown
+from annotation.formats.faults import BadFile, BadInput, Fault, Place, shown
 from annotation.formats.jsonlines import read_json_lines
+from annotation.formats.records import Record
 from annotation.formats.values import as_id
 from annotation.graphs.batching import batched
 from annotation.jobs.control import fail_steps
+from diagnosis.runs.bundles import open_bundle, read_basis, tie_to_should_knows
 from diagnosis.runs.launching import SHORT_RUN_SAMPLES, lock_datasets, queue_run, stage_run
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.options import RunOptions
-from diagnosis.runs.plan import LABEL
+from diagnosis.runs.plan import ESTIMATE, LABEL
 from diagnosis.runs.recordings import Recording, read_recording
+from diagnosis.runs.staleness import review_experiments
 
 
 def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: User | None = None) -> Run:
@@ -25,8 +30,32 @@ def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: Use
     recordings = _read(dataset, path)
     # Verdicts in the file show that its experiments covered the SK concepts.
     options = replace(options, audit=options.audit or any(each.audited for each in recordings))
+    return _store(dataset, options, recordings, author, provenance={})
+
+
+def import_bundle(*, dataset: Dataset, path: Path, author: User | None = None) -> Run:
+    """The same for a run that DiaVLo made on another machine, which keeps its settings and provenance."""
+    with open_bundle(path) as bundle:
+        recordings = _read(dataset, bundle.results, read_more=read_basis)
+    if len(recordings) != bundle.samples:
+        raise BadFile(Place(path.name), f"The run has {bundle.samples:,} samples, but {len(recordings):,} are here.")
+    if bundle.options.bundled:
+        tie_to_should_knows(recordings)
+    return _store(dataset, bundle.options, recordings, author, provenance=bundle.provenance)
+
+
+def _store(
+    dataset: Dataset,
+    options: RunOptions,
+    recordings: Sequence[Recording],
+    author: User | None,
+    *,
+    provenance: Mapping[str, Any],
+) -> Run:
     run = stage_run(dataset, options, author)
     try:
+        Run.objects.filter(pk=run.pk).update(**provenance)
+        run.refresh_from_db()
         for batch in batched(recordings, 100):
             for recording in batch:
                 recording.result.run = run
@@ -34,14 +63,21 @@ def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: Use
         with transaction.atomic():
             lock_datasets([dataset])
             job = queue_run(run, short=len(recordings) <= SHORT_RUN_SAMPLES)
-            fail_steps(job, stage=LABEL, reasons={each.result.pk: each.failure for each in recordings if each.failure})
+            # A sample that failed after its answer still gets its label.
+            for stage, answered in ((LABEL, False), (ESTIMATE, True)):
+                failed = [each for each in recordings if each.failure and (each.result.answer is not None) == answered]
+                fail_steps(job, stage=stage, reasons={each.result.pk: each.failure for each in failed})
+            if options.bundled:  # Someone may have withdrawn while the run was away.
+                review_experiments(run, [each.result.sample_id for each in recordings])
     except BaseException:
         Run.objects.filter(pk=run.pk, job__isnull=True).delete()
         raise
     return run
 
 
-def _read(dataset: Dataset, path: Path) -> list[Recording]:
+def _read(
+    dataset: Dataset, path: Path, *, read_more: Callable[[Record, Recording], None] | None = None
+) -> list[Recording]:
     samples = {sample.key: sample for sample in dataset.samples.select_related("image")}
     faults: list[Fault] = []
     seen: dict[str, Place] = {}
@@ -53,6 +89,8 @@ def _read(dataset: Dataset, path: Path) -> list[Recording]:
         elif key in samples:
             seen[key] = record.place
             recordings.append(read_recording(record, samples[key]))
+            if read_more:
+                read_more(record, recordings[-1])
         elif key:
             record.problems.append(f"The dataset {dataset} has no sample with the id {shown(key)}.")
         faults += record.faults

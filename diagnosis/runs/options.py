@@ -39,6 +39,14 @@ class RunOptions:
     thresholds: Thresholds = field(default_factory=Thresholds)
     prompts: Prompts = field(default_factory=Prompts)
     recorded: bool = False
+    """The replies were imported, so no model is asked."""
+    bundled: bool = False
+    """They come from DiaVLo on another machine, under these very options."""
+
+    @property
+    def foreign(self) -> bool:
+        """Nothing is known of how the replies were got."""
+        return self.recorded and not self.bundled
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "RunOptions":
@@ -49,7 +57,7 @@ class RunOptions:
     def from_choices(cls, chosen: Mapping[str, Any]) -> "RunOptions":
         """Take a form's, a request's or a command's flat values. Missing and empty ones keep their defaults."""
         given = {name: value for name, value in chosen.items() if value not in (None, "")}
-        own = {each.name for each in fields(cls)} - {"thresholds", "prompts", "recorded"}
+        own = {each.name for each in fields(cls)} - {"thresholds", "prompts", "recorded", "bundled"}
         return cls(
             **{"model": "", **{name: value for name, value in given.items() if name in own}},
             thresholds=thresholds_from(given, Thresholds()),

@@ -1,7 +1,7 @@
 """Reading the file of a run that was recorded elsewhere, or exported from here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -15,10 +15,12 @@ from diagnosis.method.answers import parse_answer
 from diagnosis.method.designs import MAX_CONCEPTS
 from diagnosis.method.statements import Statement, grounded, parse_statements
 from diagnosis.runs.models import Result
+from diagnosis.runs.statuses import FAILED, PENDING
 
 MAX_COUNTERFACTUALS = 20_000
 MAX_ENTRIES = 1000
 RECORDED = "recorded"
+UNFINISHED = "The recorded run did not finish this sample."
 
 Entry = dict[str, Any]
 
@@ -29,6 +31,7 @@ class Recording:
     """Not yet saved, and without its run."""
     failure: str
     audited: bool
+    should_know_marks: list[str] = field(default_factory=list)
 
 
 def read_recording(record: Record, sample: Sample) -> Recording:
@@ -62,7 +65,8 @@ def read_recording(record: Record, sample: Sample) -> Recording:
         record.problems.append(f"`counterfactuals` names more than {4 * MAX_CONCEPTS} concepts.")
     effects = record.fields.get("effects")
     audited = isinstance(effects, list) and any(isinstance(each, dict) and each.get("verdict") for each in effects)
-    return Recording(result, "", audited)
+    unfinished = record.optional(as_text, "reason", default=UNFINISHED) if status in (FAILED, PENDING) else ""
+    return Recording(result, unfinished, audited)
 
 
 def _one(read: Callable[[Record], Entry], value: object) -> Entry:

@@ -39,8 +39,9 @@ def review_experiments(run: Run, sample_ids: Collection[int]) -> None:
     """Mark the experiments whose SK boxes have changed, and discard those that hold something withdrawn."""
     for batch in batched(sample_ids):
         if run.options.recorded:
-            # Its boxes are its own; only its verdicts rest on the SKs.
+            # Its boxes cannot follow the SKs; only its verdicts can.
             run.results.filter(sample_id__in=batch).exclude(estimator="").update(effects_stale=True)
+        if run.options.foreign:
             continue
         located = run.results.filter(sample_id__in=batch, experiment_round__gt=0).exclude(effects_reason=WITHDRAWN)
         ever, current = {}, defaultdict(list)
@@ -52,10 +53,10 @@ def review_experiments(run: Run, sample_ids: Collection[int]) -> None:
             current[sample_id] += [ever[pk]] if removed_in is None else []
         withdrawn, by_staleness = [], defaultdict(list)
         for pk, sample_id, used in located.values_list("pk", "sample_id", "located_against"):
-            if ever.keys() >= set(used):
-                by_staleness[_regions([ever[each] for each in used]) != _regions(current[sample_id])].append(pk)
-            else:
+            if not ever.keys() >= set(used):
                 withdrawn.append(pk)
+            elif not run.options.recorded:
+                by_staleness[_regions([ever[each] for each in used]) != _regions(current[sample_id])].append(pk)
         discard_experiments(Result.objects.filter(pk__in=withdrawn), effects_stale=True, effects_reason=WITHDRAWN)
         for stale, ids in by_staleness.items():
             Result.objects.filter(pk__in=ids).update(effects_stale=stale)

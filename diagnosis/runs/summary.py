@@ -86,7 +86,7 @@ def provenance_of(run: Run) -> dict[str, Any]:
         "endpoint": options.endpoint or None,
         "revision": None if options.endpoint else run.revision or None,
         "precision": run.precision or None,
-        "prompts": None if options.recorded else asdict(options.prompts),
+        "prompts": None if options.foreign else asdict(options.prompts),
         "thresholds": run.label_thresholds,
         "detector_threshold": run.profile.detector_threshold,
         "detector_overlap": run.profile.detector_overlap,

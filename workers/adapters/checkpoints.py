@@ -53,5 +53,6 @@ def files_to_load(files: Sequence[str]) -> list[str]:
     return [
         str(path)
         for path in paths
-        if path.suffix in {*_SETTINGS, ".safetensors"} or (path.match("pytorch_model*.bin") and path.parent not in converted)
+        if path.suffix in {*_SETTINGS, ".safetensors"}
+        or (path.match("pytorch_model*.bin") and path.parent not in converted)
     ]

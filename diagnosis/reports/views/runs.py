@@ -44,7 +44,7 @@ def method_page(request: HttpRequest, run_id: int) -> HttpResponse:
     context = {
         "paragraphs": method_paragraphs(frame),
         "settings": settings_of(run),
-        "prompts": None if run.options.recorded else asdict(run.options.prompts),
+        "prompts": None if run.options.foreign else asdict(run.options.prompts),
     }
     return render(request, "reports/method.html", run_context(frame, "method") | context)
 

@@ -11,6 +11,7 @@ from diagnosis.runs.forecasting import time_remaining
 from diagnosis.runs.launching import Launch, count_calls, launch_runs
 from diagnosis.runs.options import RunOptions, options_for_each
 from diavlo_site import run_commands as common
+from diavlo_site.bundling import add_bundle_argument, write_bundle
 from diavlo_site.supervisor import embedded_worker
 from diavlo_site.waiting import Interruption
 
@@ -39,13 +40,15 @@ class Command(BaseCommand):
         parser.add_argument("--new", action="store_true", help="start anew, even if a run like this is unfinished")
         parser.add_argument("--dry-run", action="store_true", help="only say how many model calls it may make")
         common.add_file_arguments(parser)
+        add_bundle_argument(parser)
 
     def handle(self, *, datasets: list[str], models: list[str], **chosen: Any) -> None:
         options = self._options(models, chosen)
         found = [dataset_named(name) for name in dict.fromkeys(datasets)]
-        if len(found) * len(options) > 1 and (chosen["out"] or chosen["summary"]):
-            raise CommandError("--out and --summary hold one run. Use export_run.", returncode=common.WRONG_USAGE)
-        common.check_destinations(chosen["out"], chosen["summary"])
+        files = [chosen[name] for name in ("out", "summary", "bundle")]
+        if len(found) * len(options) > 1 and any(files):
+            raise CommandError("Each file holds one run. Use export_run afterwards.", returncode=common.WRONG_USAGE)
+        common.check_destinations(*files)
         for each in options:
             for dataset in found:
                 calls = count_calls(dataset, each)
@@ -74,6 +77,8 @@ class Command(BaseCommand):
                 common.tell(self, f"{run.queued_job}." + (f" The queue needs about {left[0]}." if any(left) else ""))
             try:
                 failed += common.see_through(self, run, run.queued_job, files, ours=not joined)
+                if files["bundle"]:
+                    write_bundle(common.run_numbered(run.pk), files["bundle"])
             except Interruption:
                 for launch in launches:
                     if not launch.joined:

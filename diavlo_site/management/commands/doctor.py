@@ -10,7 +10,7 @@ from django.db import connection
 
 from annotation.jobs.checkup import Finding, ask_workers
 from annotation.jobs.waking import broker_fault
-from diavlo_site.needs import models_needed
+from diavlo_site.needs import add_helper_arguments, models_needed
 from diavlo_site.supervisor import embedded_worker, worker_log
 
 LEAST_FREE_BYTES = 10**9
@@ -23,11 +23,12 @@ class Command(BaseCommand):
         parser.add_argument(
             "--model", dest="models", action="append", default=[], metavar="NAME", help="check this too"
         )
+        add_helper_arguments(parser)
         parser.add_argument("--wait", type=float, default=30, metavar="SECONDS", help="for a worker to answer")
 
-    def handle(self, *, models: list[str], wait: float, **options: Any) -> None:
+    def handle(self, *, wait: float, **chosen: Any) -> None:
         faults = 0
-        for subject, state, remedy in _findings(models_needed(models, profile=settings.PROFILE), wait):
+        for subject, state, remedy in _findings(models_needed(chosen), wait):
             self.stdout.write(f"{'FAULT' if remedy else 'ok':<6}{subject}: {state}" + (remedy and f"\n      {remedy}"))
             faults += bool(remedy)
         if faults:

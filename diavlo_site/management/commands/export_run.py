@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from diavlo_site import run_commands as common
+from diavlo_site.bundling import add_bundle_argument, write_bundle
 
 
 class Command(BaseCommand):
@@ -12,6 +13,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("number", type=int, metavar="RUN")
         common.add_file_arguments(parser)
+        add_bundle_argument(parser)
         parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report that opens offline")
 
     def handle(
@@ -19,11 +21,16 @@ class Command(BaseCommand):
     ) -> None:
         from diagnosis.reports.offline import report_html
 
-        if not (out or summary or report):
-            raise CommandError("Name a file with --out, --summary or --report.", returncode=common.WRONG_USAGE)
+        bundle = options["bundle"]
+        if not (out or summary or report or bundle):
+            raise CommandError(
+                "Name a file with --out, --summary, --report or --bundle.", returncode=common.WRONG_USAGE
+            )
         run = common.run_numbered(number)
-        common.check_destinations(out, summary, report)
+        common.check_destinations(out, summary, report, bundle)
         run = common.with_current_labels(run)
         common.write_files(run, out=out, summary=summary)
+        if bundle:
+            write_bundle(run, bundle)
         if report:
             common.write_text(report, [report_html(run)])

@@ -1,12 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from annotation.jobs.errors import JobError
-from annotation.jobs.profiles import PROFILES
-from diavlo_site.needs import models_needed
+from diavlo_site.needs import add_helper_arguments, models_needed
 from workers.adapters.checkpoints import fetch
 
 
@@ -16,12 +14,12 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("models", nargs="*", metavar="NAME", help="a model to diagnose: a preset or a hub id")
-        parser.add_argument("--profile", choices=PROFILES, default=settings.PROFILE, help="the helper models")
+        add_helper_arguments(parser)
         parser.add_argument("--to", type=Path, metavar="DIR", help="default: this machine's Hugging Face cache")
 
-    def handle(self, *, models: list[str], profile: str, to: Path | None, **options: Any) -> None:
+    def handle(self, *, to: Path | None, **chosen: Any) -> None:
         faults = []
-        for name in models_needed(models, profile=profile):
+        for name in models_needed(chosen):
             try:
                 snapshot = fetch(name, cache=to)
             except JobError as error:
