@@ -1,6 +1,6 @@
 import json
 import time
-from itertools import count
+from collections import defaultdict
 from threading import Barrier
 from types import SimpleNamespace
 
@@ -83,9 +83,9 @@ def test_requests_go_out_together():
 
 
 def test_limits_and_server_errors_are_waited_out():
-    turn = count()
+    troubles = defaultdict(lambda: iter([(429, {}), (503, "<html>")]))
 
-    with serving(interfere=lambda body: [(429, {}), (503, "<html>"), None][next(turn) % 3]) as server:
+    with serving(interfere=lambda body: next(troubles[json.dumps(body)], None)) as server:
         [row] = result_rows(run_on(server.url, labels_only=True))
 
     assert (row["status"], row["behaviour"]) == ("done", "aligned")
@@ -98,16 +98,28 @@ def test_limits_and_server_errors_are_waited_out():
         ((200, {"choices": []}), "not a chat completion"),
         ((200, {"choices": [{"message": {"content": None}, "finish_reason": "content_filter"}]}), "withheld"),
         ((500, {"error": {"message": "It broke."}}), "HTTP 500: It broke."),
-        ("stall", "no reply within 0.5 s"),
+        ((200, "[" * 100_000), "not a chat completion"),
+        ((200, {"choices": [{"message": {"content": "Yes" * 10_000}}]}), "30,000 characters"),
+        ((400, {"error": {"message": "Not\x00this\ud800"}}), "HTTP 400: Not this?"),
+        ("stall", "no reply within 2 s"),
+        ("trickle", "no reply within 2 s"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_sample_that_the_endpoint_cannot_answer_fails_with_the_reason_and_can_be_retried(
     trouble, reason, settings, monkeypatch
 ):
     monkeypatch.setattr("workers.adapters.vlm.endpoint.RETRIES", 1)
-    settings.ENDPOINT_TIMEOUT = 0.5 if trouble == "stall" else 60
+    monkeypatch.setattr("workers.adapters.vlm.endpoint.MAX_COSTLY_TRIES", 1)
+    settings.ENDPOINT_TIMEOUT = 2 if isinstance(trouble, str) else 60
     dataset = planted_sample().dataset
-    interfere = lambda body: (time.sleep(1) if trouble == "stall" else trouble) if is_occluded(body) else None  # noqa: E731
+
+    def interfere(body):
+        if not is_occluded(body):
+            return None
+        if trouble == "trickle":
+            return 200, (time.sleep(0.1) or " " for _ in range(1000))
+        return time.sleep(4) if trouble == "stall" else trouble
 
     with serving(interfere=interfere) as server:
         [failed] = result_rows(run_on(server.url, dataset))
@@ -151,6 +163,20 @@ def test_a_server_that_has_gone_ends_the_run(monkeypatch):
         pass
 
     assert "cannot be reached" in run_on(server.url).job.error
+
+
+def test_a_server_that_fails_every_request_ends_the_run_and_no_sample_is_blamed():
+    broken = []
+
+    def interfere(body):
+        broken.extend([True] * is_occluded(body))
+        return (500, {"error": {"message": "The engine is dead."}}) if broken else None
+
+    with serving(interfere=interfere) as server:
+        run = run_on(server.url)
+
+    assert run.job.error == "The endpoint has stopped answering. The endpoint answered HTTP 500: The engine is dead."
+    assert [row["status"] for row in result_rows(run)] == ["pending"]
 
 
 def test_a_server_that_wants_the_newer_length_field_gets_it():

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from threading import Event
 from typing import Any
 
@@ -25,7 +25,7 @@ from diagnosis.inference.probabilities import NEGLIGIBLE
 from diagnosis.inference.protocols import IMPOSSIBLE, Check, ModelChoice, Refusal, Reply, Request, Shape, Token
 
 RETRIES = 8
-MAX_STALLS = 3
+MAX_COSTLY_TRIES = 3
 LONGEST_PAUSE_SECONDS = 8
 LONGEST_RETRY_AFTER_SECONDS = 60
 FIRST_PATIENCE_SECONDS = 30
@@ -44,14 +44,17 @@ _TRIAL_SCHEMA = {
 }
 
 
+@dataclass
 class Setback(Exception):
     """One try went wrong in a way that another may not."""
 
-    def __init__(self, reason: str, *, pause: float | None = None, stalled: bool = False, general: bool = False):
-        super().__init__(reason)
-        self.reason, self.pause, self.stalled = reason, pause, stalled
-        self.general = general
-        """It would meet every sample alike."""
+    reason: str
+    pause: float | None = None
+    """As the server asks."""
+    costly: bool = False
+    """The server may have done the work, so this is repeated less often."""
+    general: bool = False
+    """It would meet every sample alike."""
 
 
 class EndpointModel:
@@ -120,14 +123,14 @@ class EndpointModel:
 
     def _ask(self, request: Request, abandoned: Event) -> Reply | Refusal:
         """Try until the server answers; raise the last Setback if it does not."""
-        body, tries, stalls = self._body(request), 0, 0
+        body, tries, costly = self._body(request), 0, 0
         while not abandoned.is_set():
-            patience = math.inf if stalls else max(FIRST_PATIENCE_SECONDS, 4 * self.slowest)
+            patience = math.inf if costly else max(FIRST_PATIENCE_SECONDS, 4 * self.slowest)
             try:
                 return self._try(body, request, min(patience, settings.ENDPOINT_TIMEOUT))
             except Setback as setback:
-                tries, stalls = tries + 1, stalls + setback.stalled
-                if tries > RETRIES or stalls == MAX_STALLS:
+                tries, costly = tries + 1, costly + setback.costly
+                if tries > RETRIES or costly == MAX_COSTLY_TRIES:
                     raise (JobError(setback.reason) if setback.general else setback) from None
                 # Spread out, so that requests which were turned away together do not come back together.
                 pause = min(2**tries / 4, LONGEST_PAUSE_SECONDS) * random.uniform(0.75, 1)
@@ -136,14 +139,14 @@ class EndpointModel:
 
     def _try(self, body: dict[str, Any], request: Request, patience: float) -> Reply | Refusal:
         began, content = time.monotonic(), bytearray()
-        stall = Setback(f"The endpoint gave no reply within {patience:g} s, in several tries.", stalled=True)
+        stall = Setback(f"The endpoint gave no reply within {patience:g} s, in several tries.", costly=True)
         try:
             with self.client.chat.completions.with_streaming_response.create(**body, timeout=patience) as response:
                 # The client's timeout is for each piece, so it never ends a reply that trickles.
                 for piece in response.iter_bytes():
                     content += piece
                     if len(content) > MAX_REPLY_BYTES:
-                        raise Setback(NONSENSE)
+                        raise Setback(NONSENSE, costly=True)
                     if time.monotonic() - began > patience:
                         raise stall
         except (openai.APITimeoutError, httpx2.TimeoutException):
@@ -151,14 +154,14 @@ class EndpointModel:
         except openai.APIConnectionError:
             raise Setback(f"The endpoint {self.choice.endpoint} cannot be reached.", general=True) from None
         except httpx2.RequestError:
-            raise Setback("The endpoint's reply broke off.") from None
+            raise Setback("The endpoint's reply broke off.", costly=True) from None
         except openai.APIStatusError as error:
             return _refusal(error)
         self.slowest = max(self.slowest, time.monotonic() - began)
         try:
             return _read(json.loads(content)["choices"][0], request)
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise Setback(NONSENSE) from None
+            raise Setback(NONSENSE, costly=True) from None
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages: list[dict[str, Any]] = [
