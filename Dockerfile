@@ -1,5 +1,8 @@
 FROM python:3.11-slim
 
+# LightGBM, which EconML brings, needs OpenMP's runtime.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+
 WORKDIR /source
 COPY . .
 RUN pip install --no-cache-dir --constraint constraints.txt . \

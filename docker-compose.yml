@@ -1,10 +1,22 @@
 # docs/deployment.md says what to put in .env first.
 name: diavlo
 
+x-service: &service
+  restart: unless-stopped
+  # Unlike the default, this driver rotates its files.
+  logging: { driver: local }
+
+# Workers and the sweeper touch this file every 5 s while the database and Redis answer.
+x-at-work: &at-work
+  test: ["CMD-SHELL", "find /tmp/healthy -mmin -1 | grep -q ."]
+  interval: 15s
+  start_period: 60s
+
+# A variable with no value here is taken from .env, if it is there.
 x-diavlo: &diavlo
+  <<: *service
   build: .
   init: true
-  restart: unless-stopped
   environment: &environment
     DATABASE_URL: postgres://diavlo@postgres/diavlo
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
@@ -12,6 +24,11 @@ x-diavlo: &diavlo
     DIAVLO_SECRET_KEY: ${DIAVLO_SECRET_KEY:?Set DIAVLO_SECRET_KEY in .env}
     DIAVLO_PUBLIC_URL: ${DIAVLO_PUBLIC_URL:-http://127.0.0.1:8000}
     DIAVLO_PROFILE: ${DIAVLO_PROFILE:-compact}
+    DIAVLO_S3_BUCKET:
+    AWS_ENDPOINT_URL:
+    AWS_DEFAULT_REGION:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
   volumes:
     - data:/data
     - models:/models
@@ -21,9 +38,12 @@ x-diavlo: &diavlo
 
 services:
   postgres:
+    <<: *service
     image: postgres:17
-    restart: unless-stopped
-    command: ["postgres", "-c", "max_connections=200"]
+    # The keepalives free the locks of a worker whose machine has vanished.
+    command: >-
+      postgres -c max_connections=200
+      -c tcp_keepalives_idle=15 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3
     environment:
       POSTGRES_USER: diavlo
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
@@ -36,8 +56,8 @@ services:
 
   # It only wakes workers, so it needs no volume.
   redis:
+    <<: *service
     image: redis:7
-    restart: unless-stopped
     command: ["redis-server", "--save", "", "--maxmemory-policy", "noeviction"]
     healthcheck:
       test: ["CMD", "redis-cli", "ping"]
@@ -53,9 +73,10 @@ services:
 
   web:
     <<: *diavlo
+    command: ["serve", "--host", "0.0.0.0", "--port", "8000"]
     environment:
       <<: *environment
-      PROLIFIC_API_TOKEN: ${PROLIFIC_API_TOKEN:-}
+      PROLIFIC_API_TOKEN:
     ports:
       - "127.0.0.1:8000:8000"
     healthcheck:
@@ -65,19 +86,25 @@ services:
 
   model-worker:
     <<: *diavlo
-    command: ["worker", "--queue", "model"]
+    command: ["worker", "--queue", "model", "--health-file", "/tmp/healthy"]
+    healthcheck: *at-work
     environment:
       <<: *environment
-      DIAVLO_ENDPOINT_API_KEY: ${DIAVLO_ENDPOINT_API_KEY:-}
-      HF_TOKEN: ${HF_TOKEN:-}
+      DIAVLO_DEVICE:
+      DIAVLO_ENDPOINT_API_KEY:
+      DIAVLO_ENDPOINT_CONCURRENCY:
+      DIAVLO_ENDPOINT_TIMEOUT:
+      HF_TOKEN:
 
   statistics-worker:
     <<: *diavlo
-    command: ["worker", "--queue", "statistics"]
+    command: ["worker", "--queue", "statistics", "--health-file", "/tmp/healthy"]
+    healthcheck: *at-work
 
   sweeper:
     <<: *diavlo
-    command: ["sweep"]
+    command: ["sweep", "--health-file", "/tmp/healthy"]
+    healthcheck: *at-work
 
 volumes:
   data:
