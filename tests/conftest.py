@@ -13,6 +13,16 @@ hypothesis_settings.load_profile("seeded")
 expect.set_options(timeout=20_000)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="leave out the tests that use no database")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        fixtures = {"db", "transactional_db", "live_server", "diavlo"}
+        items[:] = [item for item in items if item.get_closest_marker("django_db") or fixtures & {*item.fixturenames}]
+
+
 @pytest.fixture(autouse=True)
 def no_heartbeat(monkeypatch):
     """Its thread would wait on the test's open transaction. Workers in processes of their own keep theirs."""

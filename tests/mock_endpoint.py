@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import math
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -16,7 +17,7 @@ from tests.planted import PlantedModel
 
 
 class MockEndpoint(ThreadingHTTPServer):
-    """`interfere(body)` may return a status and a body to send instead of the reply."""
+    """`interfere(body)` may return a status and a body to send instead of the reply, or an iterator of its pieces."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -76,14 +77,14 @@ class _Handler(BaseHTTPRequestHandler):
             status, answer = 404, {"error": {"message": "No such route."}}
         else:
             status, answer = self.server.interfere(body) or (200, self.server.complete(body))
-        content = (answer if isinstance(answer, str) else json.dumps(answer)).encode()
+        pieces = answer if isinstance(answer, Iterator) else [answer if isinstance(answer, str) else json.dumps(answer)]
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(content)))
             self.send_header("Retry-After-Ms", "5")
             self.end_headers()
-            self.wfile.write(content)
+            for piece in pieces:
+                self.wfile.write(piece.encode())
 
     def log_message(self, *arguments):
         pass

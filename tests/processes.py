@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -20,10 +21,14 @@ ON_SERVERS = bool(os.environ.get("DATABASE_URL"))
 
 
 class Installation:
+    program = (sys.executable, "-m", "diavlo_site")
+
     def __init__(self, folder, **variables):
         self.folder, self.home = folder, folder / "home"
-        self.home.mkdir(parents=True)
-        inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+        self.home.mkdir(parents=True, exist_ok=True)
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("DATABASE_", "REDIS_", "AWS_"))
+        }
         ours = {
             "DIAVLO_HOME": str(self.home),
             "DJANGO_SETTINGS_MODULE": "tests.standins.settings",
@@ -32,8 +37,32 @@ class Installation:
         self.environment = {**inherited, **ours, **variables}
 
     def start(self, *arguments, output=subprocess.PIPE):
-        command = [sys.executable, "-m", "diavlo_site", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=output, stderr=output, text=True)
+
+    @contextmanager
+    def running(self, *arguments):
+        """Yield the process, whose `said()` is its output so far. It is killed at the end, and never restarted."""
+        path = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
+        with path.open("w") as log, self.start(*arguments, output=log) as process:
+            process.said = path.read_text
+            try:
+                yield process
+            finally:
+                process.kill()
+                print(f"--- diavlo {arguments}\n{process.said()[-4000:]}")
+
+    @contextmanager
+    def serving(self, *arguments):
+        """Yield the web process, with its `url`."""
+        with self.running("serve", *arguments, "--port", 0) as process:
+            wait_until(lambda: "Ctrl-C" in process.said())
+            process.url = re.search(r"http://[\d.:]+", process.said())[0]
+            yield process
+
+    def evaluate(self, script):
+        """Return what this Python prints, inside the installation."""
+        return self.run("shell", "--verbosity", 0, "--command", script)[0].strip()
 
     def run(self, *arguments, code=0, timeout=200):
         """Return standard output and standard error."""
@@ -49,6 +78,9 @@ class Installation:
         return [json.loads(line) for line in (self.folder / name).read_text(encoding="utf-8").splitlines()]
 
     def import_scenes(self, count=2, dataset="scenes"):
+        self.run("import_samples", dataset, self.write_scenes(count))
+
+    def write_scenes(self, count, triplets="should_know"):
         lines = []
         for number in range(count):
             scene(number).save(self.folder / f"{number}.png")
@@ -58,9 +90,9 @@ class Installation:
                 "question": f"Is it teatime, {number}?",
                 "answers": ["yes"],
             }
-            lines.append(json.dumps({**sample, "kind": "short", "should_know": [fact("cup on table")._asdict()]}))
+            lines.append(json.dumps({**sample, "kind": "short", triplets: [fact("cup on table")._asdict()]}))
         (self.folder / "samples.jsonl").write_text("\n".join(lines))
-        self.run("import_samples", dataset, "samples.jsonl")
+        return "samples.jsonl"
 
     @contextmanager
     def worker(self, *arguments):

@@ -1,33 +1,16 @@
 import json
-import signal
-from collections import Counter
-from threading import Event
 
 import pytest
 
-from tests.mock_endpoint import pixels_of, serving, turns_of
-from tests.planted import PlantedModel, visible_in
-from tests.processes import ON_SERVERS, installed, wait_until
+from tests.mock_endpoint import serving, turns_of
+from tests.planted import PlantedModel
+from tests.processes import ON_SERVERS, installed
 
 MODEL = PlantedModel(lambda seen: 0.9 if {"cup", "lamp"} <= seen else 0.1, ["cup on table", "lamp near book"])
 
 
 def diagnose(server, *more):
     return "diagnose", "scenes", "--model", "planted", "--endpoint", server.url, "--audit", *more
-
-
-def times_asked(server):
-    """How often each request about a sample was made."""
-    return Counter(json.dumps(body) for body in server.bodies if "teatime" in turns_of(body)[0])
-
-
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    """The rows of a run on the embedded default."""
-    with installed(tmp_path_factory.mktemp("embedded"), on_servers=False) as diavlo, serving(MODEL) as server:
-        diavlo.import_scenes()
-        diavlo.run(*diagnose(server, "--out", "out.jsonl"))
-        return diavlo.rows("out.jsonl")
 
 
 @pytest.fixture
@@ -37,12 +20,12 @@ def diavlo(tmp_path):
         yield installation
 
 
-def test_a_run_from_the_command_line_to_its_files_and_back(diavlo, undisturbed):
+def test_a_run_from_the_command_line_to_its_files_and_back(diavlo):
     with serving(MODEL) as server:
         out, err = diavlo.run(*diagnose(server, "--out", "results/out.jsonl", "--summary", "summary.json"))
 
     rows = diavlo.rows("results/out.jsonl")
-    assert (out, rows) == ("1\n", undisturbed)
+    assert out == "1\n"
     assert "model calls" in err
     assert "Occluded images: 2/2" in err
     assert [(each["concept"], each["effect"], each["verdict"]) for each in rows[0]["effects"]] == [
@@ -71,59 +54,6 @@ def test_exit_codes(diavlo):
         _, err = diavlo.run(*diagnose(server, "--out", "out.jsonl"), code=3)
     assert "1 failed: The endpoint answered HTTP 400: Not this one." in err
     assert [row["status"] for row in diavlo.rows("out.jsonl")] == ["done", "failed"]
-
-
-def test_a_worker_killed_at_every_stage_ends_with_the_results_of_an_undisturbed_run(diavlo, undisturbed):
-    dooms = [
-        diavlo.home / f"die-at-{stage}"
-        for stage in ["prepare", "explain", "label", "summarise", "locate", "occlude", "estimate", "confirm"]
-    ]
-    for doom in dooms:
-        doom.touch()
-
-    with serving(MODEL) as server:
-        diavlo.run(*diagnose(server, "--out", "out.jsonl"))
-
-    assert not any(doom.exists() for doom in dooms)
-    assert diavlo.rows("out.jsonl") == undisturbed
-    assert set(times_asked(server).values()) == {1}
-
-
-def test_a_sample_that_always_kills_its_worker_fails_alone_and_can_be_retried(diavlo, undisturbed):
-    (diavlo.home / "die-on-1").touch()
-
-    with serving(MODEL) as server:
-        diavlo.run(*diagnose(server, "--out", "out.jsonl"), code=3)
-        first, second = diavlo.rows("out.jsonl")
-        (diavlo.home / "die-on-1").unlink()
-        out, _ = diavlo.run(*diagnose(server, "--out", "out.jsonl"))
-
-    assert "worker died" in first["reason"]
-    assert second == undisturbed[1]
-    assert (out, diavlo.rows("out.jsonl")) == ("1\n", undisturbed)
-
-
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_the_same_command_takes_up_a_run_whose_command_was_stopped(diavlo, undisturbed, ending):
-    occluding, go_on = Event(), Event()
-    # A shell's background jobs ignore SIGINT, and their children would too.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    def hold(body):
-        if "teatime" in turns_of(body)[0] and "cup" not in visible_in(pixels_of(body)):
-            occluding.set()
-            go_on.wait(100)
-
-    with serving(MODEL, interfere=hold) as server:
-        with diavlo.start(*diagnose(server)) as command:
-            wait_until(occluding.is_set)
-            command.send_signal(ending)
-            command.communicate()
-        go_on.set()
-        out, _ = diavlo.run(*diagnose(server, "--out", "out.jsonl"))
-
-    assert (out, diavlo.rows("out.jsonl")) == ("1\n", undisturbed)
-    assert {count for body, count in times_asked(server).items() if "assistant" in body} == {1}
 
 
 @pytest.mark.skipif(ON_SERVERS, reason="It does not depend on the database.")

@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -39,7 +40,12 @@ def test_a_second_start_keeps_the_data_and_never_resets_a_password():
 @pytest.mark.timeout(1800)
 def test_the_demo_diagnoses_a_real_model(tmp_path):
     with installed(tmp_path, on_servers=False, DJANGO_SETTINGS_MODULE="diavlo_site.settings") as diavlo:
-        out, _ = diavlo.run("demo", "--no-serve", timeout=1700)
+        if program := os.environ.get("INSTALLED_DIAVLO"):  # See .ci/installed.
+            diavlo.program = [program]
+            del diavlo.environment["PYTHONPATH"]
+        diavlo.run("fetch_models", "smolvlm-256m", timeout=900)
+        diavlo.environment["HF_HUB_OFFLINE"] = "1"
+        out, _ = diavlo.run("demo", "--no-serve", timeout=900)
         again, _ = diavlo.run("demo", "--no-serve")
         diavlo.run("export_run", 1, "--out", "out.jsonl")
         rows = {row["id"]: row for row in diavlo.rows("out.jsonl")}

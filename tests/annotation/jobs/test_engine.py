@@ -2,17 +2,20 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from botocore.exceptions import EndpointConnectionError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import InterfaceError, connection
 from django.utils import timezone
 
 from annotation.datasets.models import Dataset
 from annotation.jobs.claims import claim_steps
 from annotation.jobs.control import cancel_job, repeat_steps, resume_job, start_job
 from annotation.jobs.errors import Interrupted, JobError
-from annotation.jobs.models import Job, Step
+from annotation.jobs.models import Attendance, Job, Step
 from annotation.jobs.progress import job_progress
 from annotation.jobs.stages import QUEUES, Stage
-from annotation.jobs.sweeping import WORKER_DIED, sweep
+from annotation.jobs.sweeping import WORKER_DIED, attend, sweep
 from annotation.jobs.working import Worker
 
 pytestmark = pytest.mark.django_db
@@ -155,13 +158,73 @@ def test_steps_can_be_repeated_for_some_items():
     assert work() == [("dry", [2]), ("stack", [2])]
 
 
+def long_ago():
+    Job.objects.update(queued_at=timezone.now() - timedelta(minutes=1))
+
+
 def test_a_job_that_no_worker_takes_says_so():
     job = start()
     assert job_progress(job).waiting == ""
 
-    Job.objects.update(queued_at=timezone.now() - timedelta(minutes=1))
+    long_ago()
 
     assert "No worker" in job_progress(job).waiting
+
+
+def test_a_running_job_says_which_queue_has_no_worker(settings):
+    settings.EMBEDDED = False
+    job = start(stages=[WASH, Stage("count", "Counting", queue="statistics", after="wash")])
+    long_ago()
+    attend(["model"])
+    assert job_progress(job).waiting == ""
+
+    with claim_steps(["model"]).finishing():
+        pass
+
+    assert job_progress(job).waiting.endswith("`diavlo worker --queue statistics`.")
+    attend(["statistics"])
+    assert job_progress(job).waiting == ""
+
+
+def test_a_job_whose_only_worker_has_died_says_so():
+    job = start(items=[1])
+    attend(QUEUES)
+    claim_steps(QUEUES)
+
+    long_ago()
+    Attendance.objects.update(seen_at=timezone.now() - timedelta(minutes=1))
+    Step.objects.exclude(lease=None).update(leased_until=timezone.now() - timedelta(seconds=1))
+
+    assert "No worker" in job_progress(job).waiting
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    "outage", [InterfaceError("connection already closed"), EndpointConnectionError(endpoint_url="")]
+)
+def test_an_outage_uses_up_no_attempts(outage, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    job, outages = start(items=[1], stages=[WASH]), [outage] * 5
+
+    def fail_for_a_while(claim):
+        if outages:
+            raise outages.pop()
+
+    assert work(fail_for_a_while) == [("wash", [1])]
+    assert job.steps.get().attempts == 1
+
+
+def test_a_job_whose_files_fill_the_disk_ends_and_can_be_resumed(monkeypatch):
+    job = start(items=[1], stages=[WASH])
+    save = lambda claim: default_storage.save("dishes", ContentFile(b"clean"))  # noqa: E731
+
+    with monkeypatch.context() as patch:
+        patch.setattr("diavlo_site.storage.RESERVED_BYTES", 10**18)
+        assert work(save) == []
+
+    assert (job_progress(job).status, job.error) == ("failed", "The disk is full. Free some space, and try again.")
+    resume_job(job)
+    assert work(save) == [("wash", [1])]
 
 
 @pytest.mark.django_db(transaction=True)
