@@ -1,6 +1,7 @@
 """An installation of DiaVLo that tests drive through its command line."""
 
 import json
+import logging
 import os
 import re
 import subprocess
@@ -50,7 +51,7 @@ class Installation:
                 yield process
             finally:
                 process.kill()
-                print(f"--- diavlo {arguments}\n{process.said()[-4000:]}")
+                logging.getLogger(__name__).info("diavlo %s said:\n%s", arguments, process.said()[-4000:])
 
     @contextmanager
     def serving(self, *arguments):

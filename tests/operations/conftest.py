@@ -39,7 +39,9 @@ def undisturbed(embedded_seed, tmp_path_factory):
 
 
 @pytest.fixture
-def stack():
+def stack(caplog):
+    """For the processes that run until the test ends. If it fails, their logs are shown."""
+    caplog.set_level("INFO", "tests.processes")
     with ExitStack() as exits:
         yield exits
 
