@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -19,7 +20,7 @@ from annotation.studies.models import Assignment, Participant
 from annotation.studies.rating import rating_sheet, statements_about
 from annotation.studies.saving import note_shown, report_sample, save_work
 from annotation.studies.views import editor
-from annotation.studies.visitors import participant_view
+from annotation.studies.visitors import participant_view, turn_away, visitors_dataset_id
 
 
 def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) -> HttpResponse:
@@ -87,10 +88,11 @@ def report(request: HttpRequest, participant: Participant, assignment_id: int) -
     return redirect(participant.study.home_path)
 
 
-@participant_view
+@login_not_required
 @require_GET
-def suggest(request: HttpRequest, participant: Participant) -> HttpResponse:
-    return editor.suggestions(request, participant.study.dataset_id)
+def suggest(request: HttpRequest, study_id: int) -> HttpResponse:
+    dataset_id = visitors_dataset_id(request, study_id)
+    return editor.suggestions(request, dataset_id) if dataset_id else turn_away(request, "unknown")
 
 
 def _own_assignment(participant: Participant, assignment_id: int) -> Assignment:
