@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import time
 from threading import Thread
 from typing import Any
@@ -15,7 +16,8 @@ from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-THREADS = 8
+THREADS = 16
+"""Enough that those who queue for a study's lock hold nobody else up."""
 MOST_PROCESSES = 4
 MAX_CONNECTIONS = 900
 IDLE_SECONDS = 30
@@ -89,6 +91,8 @@ def _waitress_on(listener: socket.socket) -> Any:
     # Load every view before the first visitor, and spare the garbage collector all that has been loaded.
     reverse("home")
     gc.freeze()
+    # A thread that holds a database lock must win Python back after each query. The default makes it wait 5 ms.
+    sys.setswitchinterval(0.001)
     return server
 
 

@@ -115,7 +115,9 @@ def _may_show(assignment: Assignment) -> bool:
 
 
 def _usable(study: Study) -> QuerySet[Task]:
-    paused = Report.objects.filter(is_open=True, assignment__task__study=study).values("assignment__task__sample")
+    # Looked up for each of the few open reports. Given a join, PostgreSQL may read every assignment instead.
+    sample = Subquery(study.tasks.filter(assignments=OuterRef("assignment")).values("sample"))
+    paused = Report.objects.filter(is_open=True).annotate(sample=sample).filter(sample__isnull=False).values("sample")
     return study.tasks.filter(sample__screened_out=False, purged=False).exclude(sample__in=paused)
 
 
