@@ -7,8 +7,10 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
+from annotation.formats.whole_files import written_whole
 from annotation.jobs.models import Job
 from annotation.jobs.profiles import PROFILES
+from diagnosis.inference.protocols import PRECISIONS
 from diagnosis.method.protocols import DEFAULT, PUBLISHED
 from diagnosis.runs.exporting import results_as_text
 from diagnosis.runs.models import Run
@@ -17,6 +19,7 @@ from diagnosis.runs.summary import run_summary
 from diavlo_site.waiting import EXIT_WITH_FAILURES, wait_for_job
 
 WRONG_USAGE = 2
+MODEL_HELP = "a Hugging Face id, a folder, a preset, or the endpoint's name for it"
 
 
 def run_numbered(number: int) -> Run:
@@ -28,6 +31,19 @@ def run_numbered(number: int) -> Run:
     )
 
 
+def add_model_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible base URL, ending in /v1")
+    parser.add_argument("--limit", type=int, metavar="N", help="take only the first N samples")
+    parser.add_argument("--image-size", type=int, metavar="PX", help="lower the images' longest side to this")
+    parser.add_argument("--precision", choices=PRECISIONS, help="default: the best for the device")
+    parser.add_argument("--remote-code", action="store_true", help="run Python from the model's repository")
+    parser.add_argument("--new", action="store_true", help="start anew, even if one like this is unfinished")
+
+
+def add_profile_argument(parser: CommandParser) -> None:
+    parser.add_argument("--profile", choices=PROFILES, help="the helper models (default: DIAVLO_PROFILE)")
+
+
 def add_threshold_arguments(parser: CommandParser) -> None:
     parser.add_argument("--divergent", type=float, metavar="X", help="the similarity below which a sample is divergent")
     parser.add_argument("--aligned", type=float, metavar="X", help="the similarity from which a sample can be aligned")
@@ -36,7 +52,7 @@ def add_threshold_arguments(parser: CommandParser) -> None:
 
 def add_analysis_arguments(parser: CommandParser) -> None:
     parser.add_argument("--audit", action="store_true", help="cover the SHOULD-KNOW concepts too, and give verdicts")
-    parser.add_argument("--profile", choices=PROFILES, help="the helper models (default: DIAVLO_PROFILE)")
+    add_profile_argument(parser)
     parser.add_argument("--protocol", choices=(DEFAULT, PUBLISHED))
     parser.add_argument("--seed", type=int)
     parser.add_argument("--used-effect", type=float, metavar="X", help="the effect from which a concept counts as used")
@@ -62,17 +78,21 @@ def check_destinations(*paths: Path | None, sources: Sequence[Path] = ()) -> Non
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, pieces: Iterable[str]) -> None:
+def write_text(path: Path, pieces: Iterable[str], *, later: str = "`diavlo export_run` can write it later.") -> None:
     try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(pieces)
+        with written_whole(path) as file:
+            file.writelines(piece.encode() for piece in pieces)
     except OSError as error:
-        raise CommandError(f"Cannot write {path}: {error.strerror}. `diavlo export_run` can write it later.") from None
+        raise CommandError(f"Cannot write {path}: {error.strerror}. {later}") from None
+
+
+def form_of(path: Path) -> str:
+    return "csv" if path.suffix.lower() == ".csv" else "jsonl"
 
 
 def write_files(run: Run, *, out: Path | None, summary: Path | None) -> None:
     if out:
-        write_text(out, results_as_text(run, form="csv" if out.suffix.lower() == ".csv" else "jsonl"))
+        write_text(out, results_as_text(run, form=form_of(out)))
     if summary:
         write_text(summary, [json.dumps(run_summary(run), indent=2), "\n"])
 

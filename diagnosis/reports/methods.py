@@ -34,8 +34,12 @@ def method_paragraphs(frame: Frame) -> list[str]:
 def settings_of(run: Run) -> Exhibit:
     provenance = {"run": run.pk, **provenance_of(run)}
     del provenance["prompts"]
+    return settings_exhibit(provenance)
+
+
+def settings_exhibit(provenance: Mapping[str, Any]) -> Exhibit:
     rows = [[Cell(name), Cell(value)] for name, value in _flattened(provenance)]
-    return Exhibit("settings", "Settings and versions", "As in the run's JSON summary.", ("Setting", "Value"), rows)
+    return Exhibit("settings", "Settings and versions", "As in the JSON summary.", ("Setting", "Value"), rows)
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

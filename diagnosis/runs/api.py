@@ -35,7 +35,7 @@ from diagnosis.runs.staleness import refresh_stale_effects
 from diagnosis.runs.statuses import STATUSES, visible_runs
 from diagnosis.runs.summary import run_summary
 
-_RESULTS_PAGE = inline_serializer(
+RESULTS_PAGE = inline_serializer(
     "ResultsPage",
     {
         "count": serializers.IntegerField(),
@@ -43,6 +43,10 @@ _RESULTS_PAGE = inline_serializer(
         "previous": serializers.URLField(allow_null=True),
         "results": serializers.ListField(child=serializers.DictField()),
     },
+)
+EXPORT_SCHEMA = extend_schema(
+    responses={(200, media_type): OpenApiTypes.BINARY for media_type in MEDIA_TYPES.values()},
+    parameters=[OpenApiParameter("as", enum=list(MEDIA_TYPES), default="jsonl")],
 )
 
 
@@ -60,17 +64,23 @@ class ResultFilter(filters.FilterSet):
 
 
 @contextmanager
-def _refusing_bad_options() -> Iterator[None]:
+def refusing_bad_options() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         raise ValidationError({"non_field_errors": [str(error)]}) from None
 
 
-def _valid(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+def valid_data(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
     given = serializer(data=request.data)
     given.is_valid(raise_exception=True)
     return given.validated_data
+
+
+def export_form(request: Request) -> str:
+    if (form := request.query_params.get("as", "jsonl")) not in MEDIA_TYPES:
+        raise ValidationError({"as": [f"Choose {' or '.join(MEDIA_TYPES)}."]})
+    return form
 
 
 class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -92,8 +102,8 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=LaunchSerializer, responses={201: RunProgressSerializer})
     def create(self, request: Request) -> Response:
         """Launch a run, or take up an unfinished one with the same options."""
-        chosen = _valid(LaunchSerializer, request)
-        with _refusing_bad_options():
+        chosen = valid_data(LaunchSerializer, request)
+        with refusing_bad_options():
             [launch] = launch_runs(
                 datasets=[chosen["dataset"]],
                 options=[RunOptions.from_choices(chosen)],
@@ -106,8 +116,8 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @action(detail=False, methods=["post"])
     def calls(self, request: Request) -> Response:
         """How many model calls such a run may make. Launches nothing."""
-        chosen = _valid(LaunchSerializer, request)
-        with _refusing_bad_options():
+        chosen = valid_data(LaunchSerializer, request)
+        with refusing_bad_options():
             return Response(count_calls(chosen["dataset"], RunOptions.from_choices(chosen).checked())._asdict())
 
     @extend_schema(request=None)
@@ -131,8 +141,8 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def relabel(self, request: Request, pk: int) -> Response:
         """Label again, without asking the model. Thresholds that are left out stay as they are."""
         run = self.get_object()
-        with _refusing_bad_options():
-            relabel_run(run, thresholds=thresholds_from(_valid(ThresholdsSerializer, request), run.thresholds))
+        with refusing_bad_options():
+            relabel_run(run, thresholds=thresholds_from(valid_data(ThresholdsSerializer, request), run.thresholds))
         return self.retrieve(request)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
@@ -142,7 +152,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         return Response(run_summary(self.get_object()))
 
     @extend_schema(
-        responses=_RESULTS_PAGE,
+        responses=RESULTS_PAGE,
         parameters=[
             OpenApiParameter("status", enum=STATUSES),
             OpenApiParameter("behaviour", enum=BEHAVIOURS),
@@ -161,16 +171,11 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
             raise ValidationError(chosen.errors)
         return self.get_paginated_response(list(result_rows(run, self.paginate_queryset(chosen.qs))))
 
-    @extend_schema(
-        responses={(200, media_type): OpenApiTypes.BINARY for media_type in MEDIA_TYPES.values()},
-        parameters=[OpenApiParameter("as", enum=list(MEDIA_TYPES), default="jsonl")],
-    )
+    @EXPORT_SCHEMA
     @action(detail=True)
     def export(self, request: Request, pk: int) -> HttpResponseBase:
         """All the results, as one file."""
-        if (form := request.query_params.get("as", "jsonl")) not in MEDIA_TYPES:
-            raise ValidationError({"as": [f"Choose {' or '.join(MEDIA_TYPES)}."]})
-        return results_download(self.get_object(), form)
+        return results_download(self.get_object(), export_form(request))
 
 
 router = routers.SimpleRouter(use_regex_path=False)

@@ -6,7 +6,7 @@ from math import comb
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
@@ -19,7 +19,7 @@ from diagnosis.inference.prompts import MAX_SENTENCES
 from diagnosis.method import designs
 from diagnosis.method.protocols import is_published
 from diagnosis.runs.environment import library_versions
-from diagnosis.runs.models import Result, Run
+from diagnosis.runs.models import AnyRun, Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import steps_of
 
@@ -112,7 +112,7 @@ def _launch(dataset: Dataset, options: RunOptions, author: User | None, *, new: 
     if not sample_ids:
         raise ValueError(f"The dataset {dataset} has no samples to diagnose.")
     fingerprint = digest_of(options.to_json(), sample_ids)
-    if not new and (run := _unfinished_run(dataset, fingerprint)):
+    if not new and (run := unfinished_among(dataset.runs.all(), fingerprint)):
         joined = run.queued_job.active
         resume_job(run.queued_job)
         return Launch(run, joined)
@@ -123,8 +123,8 @@ def _launch(dataset: Dataset, options: RunOptions, author: User | None, *, new: 
     return Launch(run, joined=False)
 
 
-def _unfinished_run(dataset: Dataset, fingerprint: str) -> Run | None:
+def unfinished_among(runs: QuerySet[AnyRun], fingerprint: str) -> AnyRun | None:
     """The latest run like this, if it has work left or failed samples to retry."""
-    latest = dataset.runs.filter(fingerprint=fingerprint).values("pk")[:1]
+    latest = runs.filter(fingerprint=fingerprint).values("pk")[:1]
     has_failures = Exists(Step.objects.filter(job=OuterRef("job"), status=Step.Status.FAILED))
-    return Run.objects.filter(~Q(job__status=Job.Status.DONE) | has_failures, pk__in=latest).first()
+    return runs.filter(~Q(job__status=Job.Status.DONE) | has_failures, pk__in=latest).first()

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -15,14 +16,12 @@ from diagnosis.runs.options import RunOptions
 UNREADABLE = "The answer could not be read."
 
 
-class Run(models.Model):
-    """One model, diagnosed on one dataset."""
+class BaseRun(models.Model):
+    """Any work of one model on one dataset, with all that made it."""
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
     model = models.CharField(max_length=500)
     launched_with = models.JSONField(help_text="RunOptions.")
     fingerprint = models.CharField(max_length=64, db_index=True, help_text="Of the options and the samples.")
-    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="run", help_text="Null while it is staged.")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -30,6 +29,37 @@ class Run(models.Model):
     precision = models.CharField(max_length=16, blank=True)
     environment = models.JSONField(default=dict, help_text="Device, abilities and library versions.")
     helpers = models.JSONField(default=dict, help_text="The name and revision of each helper model used, by its job.")
+
+    job: Any
+
+    class Meta:
+        abstract = True
+
+    @property
+    def queued_job(self) -> Job:
+        """The job of a run that users can see."""
+        if self.job is None:
+            raise Job.DoesNotExist
+        return self.job
+
+    @property
+    def profile(self) -> Profile:
+        return PROFILES[self.launched_with["profile"]]
+
+    @property
+    def model_choice(self) -> ModelChoice:
+        endpoint, remote_code = self.launched_with["endpoint"], self.launched_with["remote_code"]
+        return ModelChoice(self.model, endpoint, remote_code, self.precision, self.revision)
+
+
+AnyRun = TypeVar("AnyRun", bound=BaseRun)
+
+
+class Run(BaseRun):
+    """One model, diagnosed on one dataset."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="run", help_text="Null while it is staged.")
 
     should_know_version = models.PositiveIntegerField()
     label_thresholds = models.JSONField()
@@ -52,23 +82,8 @@ class Run(models.Model):
         return RunOptions.from_json(self.launched_with)
 
     @property
-    def queued_job(self) -> Job:
-        """The job of a run that users can see."""
-        if self.job is None:
-            raise Job.DoesNotExist
-        return self.job
-
-    @property
     def thresholds(self) -> Thresholds:
         return Thresholds(**self.label_thresholds)
-
-    @property
-    def profile(self) -> Profile:
-        return PROFILES[self.options.profile]
-
-    @property
-    def model_choice(self) -> ModelChoice:
-        return ModelChoice(self.model, self.options.endpoint, self.options.remote_code, self.precision, self.revision)
 
 
 class Result(models.Model):

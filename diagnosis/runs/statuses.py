@@ -1,5 +1,7 @@
 """Which samples of a run are done, failed or pending."""
 
+from typing import Any
+
 from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 
 from annotation.jobs.models import Step
@@ -14,9 +16,13 @@ def visible_runs() -> QuerySet[Run]:
 
 
 def results_with_status(run: Run) -> QuerySet[Result]:
+    return with_status(run.results.all(), run.job_id)
+
+
+def with_status(items: QuerySet[Any], job_id: int | None) -> QuerySet[Any]:
     """Each has a `status`, and a `failure` that is null unless a step failed."""
-    failed = Step.objects.filter(job=run.job_id, item=OuterRef("pk"), status=Step.Status.FAILED)
-    return run.results.annotate(failure=Subquery(failed.values("reason")[:1])).annotate(
+    failed = Step.objects.filter(job=job_id, item=OuterRef("pk"), status=Step.Status.FAILED)
+    return items.annotate(failure=Subquery(failed.values("reason")[:1])).annotate(
         status=Case(
             When(finished=True, then=Value(DONE)),
             When(failure__isnull=False, then=Value(FAILED)),

@@ -12,7 +12,7 @@ from annotation.jobs.models import Step
 from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.audit import VERDICTS, faithfulness
 from diagnosis.method.behaviour import BEHAVIOURS, Comparison, behaviour_shares
-from diagnosis.runs.models import Effect, Result, Run
+from diagnosis.runs.models import BaseRun, Effect, Result, Run
 
 FORMAT_VERSION = 1
 NOT_YET = {"value": None, "p_value": None, "reason": "The labels are not complete yet."}
@@ -96,8 +96,8 @@ def provenance_of(run: Run) -> dict[str, Any]:
     }
 
 
-def failures_of(run: Run) -> dict[str, int]:
-    return tally(Step.objects.filter(job=run.job_id, status=Step.Status.FAILED).exclude(item=WHOLE_JOB), "reason")
+def failures_of(run: BaseRun) -> dict[str, int]:
+    return tally(Step.objects.filter(job=run.job, status=Step.Status.FAILED).exclude(item=WHOLE_JOB), "reason")
 
 
 def chance_shares_of(run: Run) -> dict[str, float] | None:

@@ -3,24 +3,26 @@
 import uuid
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from annotation.datasets.images import load_pixels
 from annotation.datasets.models import Sample
 from diagnosis.inference.explaining import Question, explain
 from diagnosis.inference.pictures import picture_of
 from diagnosis.inference.probabilities import answer_span
+from diagnosis.inference.protocols import Picture
 from diagnosis.method.answers import parse_answer
 from diagnosis.runs.environment import library_versions
 from diagnosis.runs.models import Run
-from diagnosis.runs.stages.tools import Bench
+from diagnosis.runs.stages.tools import BaseBench, Bench
 
 
-def prepare(bench: Bench) -> None:
+def prepare(bench: BaseBench[Any]) -> None:
     choice = bench.run.model_choice
     if choice.endpoint:
         # A server can change its weights and keep their name, so its replies serve this run alone.
         choice = replace(choice, revision=f"unknown-{uuid.uuid4().hex}")
-    model = bench.adapters.model(choice)
+    model = bench.open_model(choice)
     environment = {
         "device": model.device,
         "probabilities": model.gives_probabilities,
@@ -28,15 +30,17 @@ def prepare(bench: Bench) -> None:
         "libraries": library_versions(),
     }
     with bench.claim.finishing():
-        Run.objects.filter(pk=bench.run.pk).update(
-            revision=model.choice.revision, precision=model.choice.precision, environment=environment
-        )
+        bench.row.update(revision=model.choice.revision, precision=model.choice.precision, environment=environment)
+
+
+def photo_of(sample: Sample, size: int | None) -> Picture:
+    return picture_of(partial(load_pixels, sample.image_id), size=size, digest=sample.image_id)
 
 
 def question_of(run: Run, sample: Sample) -> Question:
     return Question(
         text=run.options.prompts.question(sample.question, kind=sample.kind, choices=sample.choices),
-        picture=picture_of(partial(load_pixels, sample.image_id), size=run.options.image_size, digest=sample.image_id),
+        picture=photo_of(sample, run.options.image_size),
         closed=sample.kind != Sample.Kind.OPEN,
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,7 +12,7 @@ from annotation.jobs.errors import JobError
 from annotation.jobs.profiles import Profile
 from annotation.proposing.protocols import Detector, Embedder
 from diagnosis.inference.protocols import EntailmentJudge, HelperModel, ModelChoice, TextScorer, VisionLanguageModel
-from diagnosis.runs.models import Result, Run
+from diagnosis.runs.models import AnyRun, Result, Run
 
 Helper = TypeVar("Helper", bound=HelperModel)
 
@@ -32,14 +32,35 @@ class Adapters:
     scorer: Callable[[str, int], TextScorer]
 
 
-class Bench:
+class BaseBench(Generic[AnyRun]):
     """One claim's run with its models. Asking for a helper model records it in the run's provenance."""
 
-    def __init__(self, claim: Claim, adapters: Adapters) -> None:
-        run = Run.objects.filter(pk=claim.job.parameters["run"]).first()
+    def __init__(
+        self, claim: Claim, kind: type[AnyRun], open_model: Callable[[ModelChoice], VisionLanguageModel]
+    ) -> None:
+        self.row = kind._default_manager.filter(pk=claim.job.parameters["run"])
+        run = self.row.first()
         if run is None:
             raise JobError("The run has been deleted.")
-        self.claim, self.adapters, self.run = claim, adapters, run
+        self.claim, self.open_model, self.run = claim, open_model, run
+
+    def model(self) -> VisionLanguageModel:
+        return self.open_model(self.run.model_choice)
+
+    def _noted(self, job: str, helper: Helper) -> Helper:
+        entry = {"name": helper.name, "revision": helper.revision}
+        if self.run.helpers.get(job) != entry:
+            with transaction.atomic():
+                runs = self.row.select_for_update(no_key=True)
+                self.run.helpers = {**runs.get().helpers, job: entry}
+                runs.update(helpers=self.run.helpers)
+        return helper
+
+
+class Bench(BaseBench[Run]):
+    def __init__(self, claim: Claim, adapters: Adapters) -> None:
+        super().__init__(claim, Run, adapters.model)
+        self.adapters = adapters
 
     def results(self) -> QuerySet[Result]:
         return self.run.results.filter(pk__in=self.claim.unfinished).select_related("sample__image")
@@ -49,9 +70,6 @@ class Bench:
         runs = Run.objects.select_for_update(no_key=True).filter(pk=self.run.pk)
         if runs.values_list("label_round", flat=True).first() != self.run.label_round:
             raise Overtaken
-
-    def model(self) -> VisionLanguageModel:
-        return self.adapters.model(self.run.model_choice)
 
     def similarity(self) -> Embedder:
         return self._noted("similarity", self.adapters.embedder(self.run.profile.similarity))
@@ -68,12 +86,3 @@ class Bench:
     def scorer(self) -> TextScorer:
         profile = self.run.profile
         return self._noted("bertscore", self.adapters.scorer(profile.bertscore, profile.bertscore_layer))
-
-    def _noted(self, job: str, helper: Helper) -> Helper:
-        entry = {"name": helper.name, "revision": helper.revision}
-        if self.run.helpers.get(job) != entry:
-            with transaction.atomic():
-                runs = Run.objects.select_for_update(no_key=True).filter(pk=self.run.pk)
-                self.run.helpers = {**runs.get().helpers, job: entry}
-                runs.update(helpers=self.run.helpers)
-        return helper

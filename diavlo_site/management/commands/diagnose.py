@@ -6,7 +6,6 @@ from django.template.defaultfilters import pluralize
 
 from annotation.datasets.naming import dataset_named
 from annotation.jobs.control import cancel_job
-from diagnosis.inference.protocols import PRECISIONS
 from diagnosis.runs.forecasting import time_remaining
 from diagnosis.runs.launching import Launch, count_calls, launch_runs
 from diagnosis.runs.options import RunOptions, options_for_each
@@ -27,17 +26,12 @@ class Command(BaseCommand):
             action="append",
             required=True,
             metavar="NAME",
-            help="a Hugging Face id, a folder, a preset, or the endpoint's name for it; repeat to queue several",
+            help=f"{common.MODEL_HELP}; repeat to queue several",
         )
-        parser.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible base URL, ending in /v1")
-        parser.add_argument("--limit", type=int, metavar="N", help="take only the first N samples")
-        parser.add_argument("--image-size", type=int, metavar="PX", help="lower the images' longest side to this")
+        common.add_model_arguments(parser)
         parser.add_argument("--labels-only", action="store_true", help="skip the occlusions and effects")
         common.add_analysis_arguments(parser)
         parser.add_argument("--prompts", metavar="SET", help="a prompt set made on the Prompts page")
-        parser.add_argument("--precision", choices=PRECISIONS, help="default: the best for the device")
-        parser.add_argument("--remote-code", action="store_true", help="run Python from the model's repository")
-        parser.add_argument("--new", action="store_true", help="start anew, even if a run like this is unfinished")
         parser.add_argument("--dry-run", action="store_true", help="only say how many model calls it may make")
         common.add_file_arguments(parser)
         add_bundle_argument(parser)
