@@ -1,0 +1,34 @@
+"""From the triplets of a model's sentences to a causal graph's objects, attributes and relations."""
+
+import re
+
+from annotation.graphs.causal.values import IS, Attribute, Element, Relation, Thing
+from annotation.proposing.phrases import names_a_thing
+from diagnosis.method.statements import Statement
+from diagnosis.method.word_classes import classify
+from diagnosis.method.words import IMAGE_WORDS, head_of, noun_keys
+
+_TALK = IMAGE_WORDS | noun_keys("answer clue evidence fact question sentence thing")
+"""A model that echoes its instructions speaks of these."""
+_COMPOUND = re.compile(r"\b(?:hot dog|french fr|remote control|potted plant|(?:living|dining) (?:room|table)|parking)")
+_QUALIFYING = re.compile(r"(?:is|are|was|were)(?: not)?|made (?:of|from)")
+
+
+def elements_of(statement: Statement) -> list[Element]:
+    """A leading adjective becomes an attribute, so that "yellow vest" and "vest" are one object."""
+    if {head_of(statement.subject), head_of(statement.object)} & _TALK or statement.subject.startswith("no "):
+        return []
+    subject, qualities = _split(statement.subject)
+    relation = re.sub(r"^(?:are|was|were)\b", IS, statement.relation)
+    if _QUALIFYING.fullmatch(relation) or not names_a_thing(statement.object) or statement.object.startswith("no "):
+        return [*qualities, Attribute(subject, statement.object, relation)]
+    other, more = _split(statement.object)
+    return [*qualities, *more, *([Relation(subject, relation, other)] if other != subject else [])]
+
+
+def _split(phrase: str) -> tuple[Thing, list[Attribute]]:
+    words, classes = classify(f"the {phrase}")
+    if not re.fullmatch(r"DJ+N+", classes) or words[1:] != phrase.split() or _COMPOUND.search(phrase):
+        return Thing(phrase), []
+    thing = Thing(" ".join(words[classes.index("N") :]))
+    return thing, [Attribute(thing, word) for word in words[1 : classes.index("N")] if not re.search(r"['’]", word)]
