@@ -123,6 +123,7 @@ INSTALLED_APPS = [
     "diagnosis.inference",
     "diagnosis.runs",
     "diagnosis.reports",
+    "diagnosis.reasoning",
     "diavlo_site",
     "django.forms",
 ]

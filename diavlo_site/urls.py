@@ -12,6 +12,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("annotation.proposing.api")),
     path("", include("annotation.studies.api")),
     path("", include("diagnosis.runs.api")),
+    path("", include("diagnosis.reasoning.api")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path(
         "docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name="api_docs.html"), name="docs"
@@ -34,4 +35,5 @@ urlpatterns = [
     path("", include("annotation.prolific.urls")),
     path("", include("diagnosis.runs.urls")),
     path("", include("diagnosis.reports.urls")),
+    path("", include("diagnosis.reasoning.urls")),
 ]

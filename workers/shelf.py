@@ -6,6 +6,15 @@ from typing import Any, TypeVar
 Adapter = TypeVar("Adapter")
 
 _loaded: dict[tuple[Hashable, ...], Any] = {}
+_purpose: Hashable = None
+
+
+def turn_to(purpose: Hashable) -> None:
+    """Unload what was loaded for another purpose."""
+    global _purpose
+    if purpose != _purpose:
+        _loaded.clear()
+    _purpose = purpose
 
 
 def loaded(make: Callable[..., Adapter], *arguments: Hashable) -> Adapter:

@@ -34,14 +34,20 @@ RULES = {
         review:mendings review:undo_mending review:dashboard review:participant runs:list runs:results_jsonl
         runs:results_csv runs:summary reports:run reports:method reports:report reports:samples reports:sample
         reports:thresholds reports:judge reports:overview reports:compare reports:comparison reports:side_by_side
+        reasoning:list reasoning:build reasoning:draft reasoning:build_file reasoning:evaluation reasoning:case
+        reasoning:evaluation_file
         api:schema api:docs""",
     (RESEARCHER, ADMIN): """
         api:causal-graph-list api:causal-graph-detail api:causal-graph-statistics
+        api:build-list api:build-detail api:build-cancel api:build-resume api:build-summary api:build-results
+        api:build-export api:evaluation-list api:evaluation-detail api:evaluation-cancel api:evaluation-resume
+        api:evaluation-summary api:evaluation-results api:evaluation-export
         proposing:propose api:image api:dataset-list api:dataset-detail api:dataset-versions api:dataset-export
         api:sample-list api:sample-detail api:should-know-list api:import-list api:import-detail api:import-confirm
         api:propose api:studies api:study api:judgements api:run-list api:run-calls api:run-detail api:run-cancel
         api:run-export api:run-relabel api:run-results api:run-resume api:run-summary""",
     (ADMIN, ADMIN): """
+        reasoning:new_build reasoning:steer_build reasoning:new_evaluation reasoning:steer_evaluation
         accounts:team accounts:change_member accounts:revoke_invitation datasets:settings datasets:delete
         transfer:samples transfer:graphs transfer:upload transfer:decide transfer:thumbnail proposing:cancel
         studies:new studies:settings studies:open_or_close review:standing prolific:overview prolific:act

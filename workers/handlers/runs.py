@@ -9,7 +9,7 @@ from annotation.jobs.working import Handler
 from diagnosis.runs import plan
 from diagnosis.runs.stages.tools import Adapters, Bench
 from workers.adapters.vlm import open_model
-from workers.shelf import loaded
+from workers.shelf import loaded, turn_to
 
 # Imported when first needed, so that a statistics worker never loads torch, nor a model worker EconML.
 _SERVICES = {
@@ -25,21 +25,22 @@ _SERVICES = {
 }
 
 
-def _shelved(adapter: str, *arguments: Any) -> Any:
+def shelved(adapter: str, *arguments: Any) -> Any:
     return loaded(import_string(f"workers.adapters.{adapter}"), *arguments)
 
 
 ADAPTERS = Adapters(
     model=open_model,
-    embedder=partial(_shelved, "embedder.SentenceEmbedder"),
+    embedder=partial(shelved, "embedder.SentenceEmbedder"),
     detector=lambda profile: import_module("workers.adapters.detectors").detector_for(profile),
-    judge=partial(_shelved, "entailment.EntailmentModel"),
-    scorer=partial(_shelved, "bertscore.BertScorer"),
+    judge=partial(shelved, "entailment.EntailmentModel"),
+    scorer=partial(shelved, "bertscore.BertScorer"),
 )
 
 
 def run_handlers(adapters: Adapters) -> dict[str, Handler]:
     def handle(service: str, claim: Claim) -> None:
+        turn_to("runs")
         import_string(f"diagnosis.runs.stages.{service}")(Bench(claim, adapters))
         import_string("diagnosis.reports.digesting.digest_after")(claim)
 

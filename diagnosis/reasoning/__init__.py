@@ -1,0 +1,1 @@
+"""Building causal graphs, and scoring reasoning against them."""

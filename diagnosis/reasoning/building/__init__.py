@@ -1,0 +1,1 @@
+"""From a question and its photo to a minimal causal graph."""
