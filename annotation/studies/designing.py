@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,7 +11,9 @@ from django.db import transaction
 from django.db.models import Count, F, Q, Sum
 
 from annotation.datasets.models import Dataset
+from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import parts_of
+from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.studies.gold import gold_items
 from annotation.studies.leasing import lock_work
@@ -136,12 +138,13 @@ def _ordinary_tasks(study: Study, *, without: Collection[int]) -> list[Task]:
 def _rating_tasks(study: Study) -> list[Task]:
     """Each holds a copy of its graph, so that a rating stays with what was shown. Their order is random."""
     rows = SampleGraph.objects.of(study.dataset).filter(sample__screened_out=False)
-    graphs = [(row, graph) for row in rows if (graph := row.graph).objects]
-    if not graphs:
+    ids = list(rows.exclude(content__objects=[]).values_list("pk", flat=True))
+    if not ids:
         raise ValidationError(f"{study.dataset.name} has no causal graphs to rate. Build, seed or import some first.")
-    random.Random(study.key).shuffle(graphs)
+    random.Random(study.key).shuffle(ids)
     earlier, tasks = _EarlierWork(study), list[Task]()
-    for row, graph in graphs:
+    for row in _graphs_in_order(ids):
+        graph = row.graph
         if places := earlier.places_left(row.pk, Task.Kind.RATE, [], graph.digest):
             shown = {"graph": [part for part in parts_of(row) if part["value"]], "graph_digest": graph.digest}
             common = {"study": study, "position": len(tasks), "places": places, "missing": places}
@@ -151,6 +154,12 @@ def _rating_tasks(study: Study) -> list[Task]:
     if not tasks:
         raise ValidationError(f"Earlier studies rated every graph of {study.dataset.name}. Include finished samples.")
     return tasks
+
+
+def _graphs_in_order(sample_ids: list[int]) -> Iterator[SampleGraph]:
+    for batch in batched(sample_ids):
+        found = graphs_of(batch)
+        yield from (found[pk] for pk in batch if pk in found)
 
 
 class _EarlierWork:

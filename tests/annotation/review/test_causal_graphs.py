@@ -151,19 +151,19 @@ def test_only_an_admin_deletes_a_graph(sample, as_researcher, as_admin):
 def test_a_withdrawal_reaches_seeded_graphs_their_should_knows_and_their_rated_copies(researcher):
     study = make_study(task_kinds="expand")
     sample = study.dataset.samples.get()
-    leaving = contribute(study, [SPOON])
+    leaving = contribute(study, [SPOON, triplet(object_box=(1, 41, 159, 119))])
     contribute(create_study(dataset=study.dataset, task_kinds="expand", only_unfinished=False), [DOG])
     approve(sample, researcher)
     seed_graphs(dataset=sample.dataset, sample_ids=[sample.pk])
     edit(sample, researcher, rewrite(part(sample, "spoon beside plate"), relation="left of"), submit=True)
-    assert serve(sample, researcher) == {"served": 1, "known": 1}
+    assert serve(sample, researcher) == {"served": 1, "known": 2}
     rating = create_study(dataset=study.dataset, task_kinds="rate", people_per_sample=2)
     contribute(rating, [5])
 
     withdraw(leaving)
 
     row = held(sample)
-    assert (row.graph.triplets, row.approved_at) == ([("dog", "under", "table")], None)
+    assert ([each.triplet for each in row.graph.relations], row.approved_at) == ([DOG], None)
     assert [each.triplet for each in ShouldKnow.objects.all()] == [DOG]
     exported = list(judgement_rows(Study.objects.filter(pk=rating.pk)))
     assert "spoon" not in str([row.parts, rating.tasks.get().graph, exported])

@@ -26,7 +26,7 @@ def rating_study(graphs=1, graph=WEDDING, **settings):
 
 
 def test_a_rating_study_is_set_up_by_command_api_and_form(as_admin):
-    dataset = make_sample().dataset
+    dataset = draft(make_sample(), CausalGraph.of([CUSTOM])).sample.dataset
     with pytest.raises(ValidationError, match="no causal graphs"):
         rating_study(graphs=0)
     rating_study(graphs=3)
