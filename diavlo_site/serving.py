@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import socket
-import sys
 import time
 from threading import Thread
 from typing import Any
@@ -16,16 +15,15 @@ from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-THREADS = 16
-"""Enough that those who queue for a study's lock hold nobody else up."""
-MOST_PROCESSES = 4
+THREADS = 8
+PROCESSES = 4
 MAX_CONNECTIONS = 900
 IDLE_SECONDS = 30
 """Then a connection is closed, to leave room for others."""
 
 
 class Server:
-    """Python runs one thread at a time, so a crowd needs a process for each core. They share one socket."""
+    """Python runs one thread at a time, so a crowd needs several processes. They share one socket."""
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener, self._server = listener, _waitress_on(listener)
@@ -34,7 +32,7 @@ class Server:
     def run(self) -> None:
         """Serve until Ctrl-C or SIGTERM."""
         # SQLite has one writer, and more processes would only queue for it.
-        for _ in range(0 if settings.EMBEDDED else min(_cores(), MOST_PROCESSES) - 1):
+        for _ in range(0 if settings.EMBEDDED else PROCESSES - 1):
             Thread(target=self._keep_another_process, daemon=True).start()
         self._server.run()
 
@@ -91,10 +89,4 @@ def _waitress_on(listener: socket.socket) -> Any:
     # Load every view before the first visitor, and spare the garbage collector all that has been loaded.
     reverse("home")
     gc.freeze()
-    # A thread that holds a database lock must win Python back after each query. The default makes it wait 5 ms.
-    sys.setswitchinterval(0.001)
     return server
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

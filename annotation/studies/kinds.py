@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from django.core.cache import cache
 from rest_framework.serializers import Serializer
 
 from annotation.graphs.causal.parts import graph_of
@@ -80,7 +81,10 @@ class Verification:
     def _shown(self, task: Task) -> list[Triplet]:
         if task.gold:
             return [as_triplet(item) for item in task.gold]
-        return [candidate.triplet for candidate in Candidate.objects.filter(pk__in=task.candidate_ids).order_by("pk")]
+        # Each save shows them again, and they never change.
+        if (shown := cache.get(key := f"candidates:{task.pk}")) is None:
+            cache.set(key, shown := [each.triplet for each in Candidate.objects.filter(pk__in=task.candidate_ids)])
+        return shown
 
 
 class Expansion:

@@ -22,7 +22,6 @@ def note_shown(assignment: Assignment, *, now: datetime) -> None:
         Assignment.objects.filter(pk=assignment.pk, active_at=None).update(active_at=now)
 
 
-@transaction.atomic
 def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
     """Apply the changes that are neither repeats nor stale, and hand the task in if asked and complete.
 
@@ -30,20 +29,33 @@ def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
     """
     # Most saves touch no place, and so need not wait for each other.
     locked = save.submit or not assignment.leased_until or assignment.leased_until < now + _ABOUT_TO_LAPSE
-    if locked:
-        lock_work(assignment.participant.study.dataset_id)
-    _lock_draft(assignment)
-    if assignment.status != Assignment.Status.OPEN:
+    if not locked and _saved_undisturbed(assignment, save, now):
         return
-    all_applied = _apply(assignment, save)
-    assignment.seconds += max(timedelta(0), min(now - (assignment.active_at or now), LONGEST_PAUSE)).total_seconds()
-    assignment.active_at = now
-    lapsed = not assignment.leased_until or assignment.leased_until <= now
-    if locked or not lapsed:
-        renew_lease(assignment, now=now)
-    assignment.save(update_fields=_DRAFT_FIELDS)
-    if save.submit and all_applied:
-        _hand_in(assignment, late=lapsed, now=now)
+    with transaction.atomic():
+        if locked:
+            lock_work(assignment.participant.study.dataset_id)
+        _lock_draft(assignment)
+        if assignment.status != Assignment.Status.OPEN:
+            return
+        all_applied = _apply(assignment, save, now)
+        lapsed = not assignment.leased_until or assignment.leased_until <= now
+        if locked or not lapsed:
+            renew_lease(assignment, now=now)
+        assignment.save(update_fields=_DRAFT_FIELDS)
+        if save.submit and all_applied:
+            _hand_in(assignment, late=lapsed, now=now)
+
+
+def _saved_undisturbed(assignment: Assignment, save: Save, now: datetime) -> bool:
+    """One statement, which takes effect only if the row is still as it was read. A crowd sends little else."""
+    if assignment.status != Assignment.Status.OPEN:
+        return False
+    as_read = {name: getattr(assignment, name) for name in _DRAFT_FIELDS}
+    assignment.draft = dict(assignment.draft)
+    _apply(assignment, save, now)
+    renew_lease(assignment, now=now)
+    changed = {name: getattr(assignment, name) for name in _DRAFT_FIELDS}
+    return bool(Assignment.objects.filter(pk=assignment.pk, **as_read).update(**changed))
 
 
 @transaction.atomic
@@ -61,7 +73,7 @@ def _lock_draft(assignment: Assignment) -> None:
     assignment.refresh_from_db(fields=_DRAFT_FIELDS, from_queryset=Assignment.objects.select_for_update())
 
 
-def _apply(assignment: Assignment, save: Save) -> bool:
+def _apply(assignment: Assignment, save: Save, now: datetime) -> bool:
     """Return whether the draft now holds every change."""
     all_applied = True
     for change in save.changes:
@@ -71,6 +83,8 @@ def _apply(assignment: Assignment, save: Save) -> bool:
             assignment.draft[change.item] = {"version": change.version, "value": change.value}
         elif stored != change.version:
             all_applied = False
+    assignment.seconds += max(timedelta(0), min(now - (assignment.active_at or now), LONGEST_PAUSE)).total_seconds()
+    assignment.active_at = now
     return all_applied
 
 

@@ -37,13 +37,18 @@ def participant_with(secret: str, study_id: int) -> Participant | None:
     return Participant.objects.select_related("study").filter(secret=secret, study_id=study_id).first()
 
 
+def secret_of(request: HttpRequest) -> str:
+    secret = request.COOKIES.get(COOKIE, "")
+    return secret if secret.isalnum() else ""
+
+
 def visiting_participant(request: HttpRequest, study_id: int) -> Participant | None:
-    return participant_with(request.COOKIES.get(COOKIE, ""), study_id)
+    return participant_with(secret_of(request), study_id)
 
 
 def visitors_dataset_id(request: HttpRequest, study_id: int) -> int | None:
     """For requests that come with each keystroke and show nothing personal. It may outlast a withdrawal briefly."""
-    key = f"visitor:{study_id}:{sha256(request.COOKIES.get(COOKIE, '').encode()).hexdigest()}"
+    key = f"visitor:{study_id}:{sha256(secret_of(request).encode()).hexdigest()}"
     if (dataset_id := cache.get(key)) is None and (participant := visiting_participant(request, study_id)):
         cache.set(key, dataset_id := participant.study.dataset_id, REMEMBERED_SECONDS)
     return dataset_id

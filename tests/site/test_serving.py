@@ -9,6 +9,7 @@ import pytest
 
 from annotation.accounts.views import SIGN_INS_PER_WINDOW
 from diavlo_site.request_sizes import ANYONES_BYTES
+from diavlo_site.serving import PROCESSES
 from tests.processes import ON_SERVERS, installed, wait_until
 
 PROXY = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1"}
@@ -77,7 +78,7 @@ def test_throttles_go_by_the_address_that_the_proxy_saw(site):
         assert (sign_in("192.0.2.1"), sign_in("192.0.2.2")) == (429, 200)
 
 
-@pytest.mark.skipif(not ON_SERVERS or psutil.cpu_count() < 2, reason="SQLite is served by one process.")
+@pytest.mark.skipif(not ON_SERVERS, reason="SQLite is served by one process.")
 def test_another_process_serves_is_replaced_and_ends_with_the_first(site):
     with serving(site) as (process, port):
         first = psutil.Process(process.pid)
@@ -87,9 +88,9 @@ def test_another_process_serves_is_replaced_and_ends_with_the_first(site):
                 each for each in first.children() if each.status() != "zombie" and "spawn_main" in str(each.cmdline())
             ]
 
-        wait_until(others)
+        wait_until(lambda: len(others()) == PROCESSES - 1)
         (killed := others()[0]).kill()
-        wait_until(lambda: others() and killed not in others())
+        wait_until(lambda: len(others()) == PROCESSES - 1 and killed not in others())
         left = others()
         first.suspend()
         try:

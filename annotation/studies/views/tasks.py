@@ -16,11 +16,24 @@ from annotation.studies.changes import RefusedSave, read_save
 from annotation.studies.forms import ReportForm
 from annotation.studies.kinds import KINDS
 from annotation.studies.leasing import Progress
-from annotation.studies.models import Assignment, Participant
+from annotation.studies.models import Assignment, Participant, Task
 from annotation.studies.rating import rating_sheet, statements_about
 from annotation.studies.saving import note_shown, report_sample, save_work
 from annotation.studies.views import editor
-from annotation.studies.visitors import participant_view, turn_away, visitors_dataset_id
+from annotation.studies.visitors import participant_view, secret_of, turn_away, visitors_dataset_id
+
+_AT_WORK = (Participant.Stage.WORKING, Participant.Stage.FINISHED)
+_FOR_SAVING = (
+    Assignment.objects.filter(participant__stage__in=_AT_WORK)
+    .select_related("participant__study", "task__sample__image")
+    .only(
+        *(field.name for field in Assignment._meta.fields),
+        *(f"task__{field.name}" for field in Task._meta.fields),
+        *("participant__standing", "participant__study__dataset", "participant__study__lease_minutes"),
+        "task__sample__image",
+    )
+    .order_by()
+)
 
 
 def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) -> HttpResponse:
@@ -55,17 +68,23 @@ def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) 
     return render(request, "studies/task.html", context)
 
 
-@participant_view
+@login_not_required
 @require_POST
-def save(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponse:
-    assignment = _own_assignment(participant, assignment_id)
+def save(request: HttpRequest, study_id: int, assignment_id: int) -> HttpResponseBase:
+    """A request comes with each action, so one narrow query finds both the participant and their task."""
+    theirs = {"participant__secret": secret_of(request), "participant__study": study_id}
+    if not (found := list(_FOR_SAVING.filter(pk=assignment_id, **theirs))):
+        return _no_such_task(request, study_id)
+    [assignment] = found
     try:
         work = read_save(request.body, KINDS[assignment.task.kind].values(assignment.task))
+        if work.submit:
+            assignment.participant = Participant.objects.select_related("study").get(pk=assignment.participant_id)
         if work.changes or work.submit:
             save_work(assignment=assignment, save=work, now=timezone.now())
     except RefusedSave as error:
         return editor.refusal(error)
-    except Assignment.DoesNotExist as error:
+    except (Assignment.DoesNotExist, Participant.DoesNotExist) as error:
         raise Http404 from error
     return JsonResponse(_state(assignment))
 
@@ -95,8 +114,13 @@ def suggest(request: HttpRequest, study_id: int) -> HttpResponse:
     return editor.suggestions(request, dataset_id) if dataset_id else turn_away(request, "unknown")
 
 
+@participant_view
+def _no_such_task(request: HttpRequest, participant: Participant) -> HttpResponse:
+    raise Http404
+
+
 def _own_assignment(participant: Participant, assignment_id: int) -> Assignment:
-    if participant.stage not in (Participant.Stage.WORKING, Participant.Stage.FINISHED):
+    if participant.stage not in _AT_WORK:
         raise Http404
     return get_object_or_404(participant.assignments.select_related("task__sample__image"), pk=assignment_id)
 

@@ -1,9 +1,11 @@
 import pytest
+from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotation.studies.changes import MAX_ADDED, Change, value_of
-from annotation.studies.models import Judgement
+from annotation.studies.changes import MAX_ADDED, Change, Save, value_of
+from annotation.studies.models import Assignment, Judgement
+from annotation.studies.saving import save_work
 from tests.annotation.studies.working import DOG, SPOON, change, client_of, join, make_study, post_changes, take
 from tests.factories import triplet
 
@@ -109,3 +111,22 @@ def test_no_value_crashes_a_save():
         assert send(Change(content, "v", content, content)).status_code in (200, 400)
 
     check()
+
+
+def test_two_saves_that_read_the_same_draft_both_arrive():
+    first = take(join(make_study(task_kinds="expand")))
+    second = Assignment.objects.get(pk=first.pk)
+
+    for number, assignment in enumerate((first, second)):
+        save_work(assignment=assignment, save=Save([change(f"new-{number}", value_of(DOG))]), now=timezone.now())
+
+    assert Assignment.objects.get().draft.keys() == {"new-0", "new-1"}
+
+
+def test_an_ordinary_save_takes_two_queries(django_assert_num_queries):
+    person = join(study := make_study())
+    settings = (browser := client_of(person)).get(study.home_path).context["settings"]
+    value = {**settings["state"]["items"][0]["value"], "verdict": "keep"}
+
+    with django_assert_num_queries(2):
+        assert post_changes(browser, settings["saveUrl"], change("0", value)).json()["items"][0]["value"]["verdict"]
