@@ -41,11 +41,15 @@ def lease_task(*, participant: Participant, now: datetime) -> Assignment | None:
                 current.save(update_fields=["leased_until"])
                 return current
             current.delete()
-        task = _next_task(participant, now)
-        if task is None:
-            return None
-        until = _lease_end(participant, now)
-        return Assignment.objects.create(task=task, participant=participant, leased_until=until)
+        return lease_next(participant=participant, now=now)
+
+
+def lease_next(*, participant: Participant, now: datetime) -> Assignment | None:
+    """For someone with no open assignment. The caller holds `lock_work`."""
+    task = _next_task(participant, now)
+    return task and Assignment.objects.create(
+        task=task, participant=participant, leased_until=_lease_end(participant, now)
+    )
 
 
 def renew_lease(assignment: Assignment, *, now: datetime) -> bool:
@@ -86,7 +90,9 @@ def progress_of(assignment: Assignment) -> Progress:
 
 
 def samples_asked_of(participant: Participant) -> int:
-    return participant.quota + _gold_tasks(participant.study).exists()
+    # Most studies have no gold, and the first query is much the cheaper.
+    study = participant.study
+    return participant.quota + (study.tasks.filter(places=0).exists() and _gold_tasks(study).exists())
 
 
 def _next_task(participant: Participant, now: datetime) -> Task | None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from annotation.studies.changes import RefusedSave, Save
 from annotation.studies.gold import gold_score
 from annotation.studies.kinds import KINDS
-from annotation.studies.leasing import lease_task, lock_work, recount_places, renew_lease
+from annotation.studies.leasing import lease_next, lock_work, recount_places, renew_lease
 from annotation.studies.models import Assignment, Judgement, Rating, Report, Task
 
 LONGEST_PAUSE = timedelta(minutes=2)
@@ -102,4 +102,4 @@ def _hand_in(assignment: Assignment, *, late: bool, now: datetime) -> None:
         (Rating if task.kind == Task.Kind.RATE else Judgement).objects.bulk_create(judgements)
         recount_places(dataset=participant.study.dataset, task_ids=[task.pk])
     # Under the same lock, so that whoever verified a sample is the first in line to expand it.
-    lease_task(participant=participant, now=now)
+    lease_next(participant=participant, now=now)
