@@ -39,6 +39,9 @@ class NewStudyForm(StudySettingsForm):
 
     class Meta(StudySettingsForm.Meta):
         fields = FIXED_SETTINGS + CHANGEABLE_SETTINGS  # type: ignore[assignment]
+        help_texts = {
+            "people_per_sample": "Two or more show how far people agree, and only disputed triplets need review."
+        }
 
     def clean_gold_samples(self) -> list[str]:
         return [key for key in re.split(r"\s*,\s*", self.cleaned_data["gold_samples"]) if key]

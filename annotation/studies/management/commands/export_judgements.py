@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from annotation.datasets.naming import dataset_named
+from annotation.formats.whole_files import written_whole
 from annotation.studies.exporting import CONTENT_TYPES, judgement_lines
 
 
@@ -25,8 +26,8 @@ class Command(BaseCommand):
         if not studies:
             raise CommandError(f"{dataset} has no study{'' if study is None else f' {study}'}.")
         try:
-            with out.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(judgement_lines(studies, extension))
+            with written_whole(out) as file:
+                file.writelines(line.encode() for line in judgement_lines(studies, extension))
         except OSError as error:
             raise CommandError(f"Cannot write {out}: {error.strerror}.") from error
         self.stdout.write(f"Wrote {out}.")

@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 
 from annotation.datasets.naming import dataset_named
 from annotation.formats.faults import BadValue
+from annotation.formats.whole_files import written_whole
 from annotation.transfer.exports import EXPORTS, Snapshot
 
 SUFFIXES = {
@@ -56,12 +56,5 @@ class Command(BaseCommand):
 
 
 def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:
-    """An interrupted export leaves an earlier file as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".export-{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(chunks)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(path) as file:
+        file.writelines(chunks)
