@@ -32,7 +32,7 @@ def report(name: str) -> None:
             is_own = any(label in (each.subject, each.object) for each in own)
             scores[is_own].append(max((each.score for each in found if each.label == label), default=0))
     _table("log-odds", fits, {-12, -11, -10, -9, -8, -7, LEAST_FIT})
-    _table("detector", scores, {profile.detector_threshold * share for share in (0.3, DETECTOR_SHARE, 0.7, 1)})
+    _table("detector", scores, {profile.detector_threshold * share for share in (DETECTOR_SHARE, 0.5, 0.7, 1)})
 
 
 def _table(title: str, scores: dict[bool, list[float]], thresholds: set[float]) -> None:

@@ -37,7 +37,7 @@ def of_dataset(name: str) -> list[Argument]:
     return [
         Argument(row.graph, row.sample.question, " ".join(row.sample.rationales), row.sample.reference_answer)
         for row in rows
-        if row.sample.rationales and row.graph.triplets
+        if row.sample.rationales and row.graph.objects
     ]
 
 

@@ -1,12 +1,15 @@
 """Whether a causal graph gives its question's answer away."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from annotation.graphs.causal.values import CausalGraph
 from diagnosis.method.normalising import normalise
 from diagnosis.method.stems import stems_of
 
 OPEN_SHARE = 0.5
+_LEAST_ROOT = 5
 
 
 def spells_out(graph: CausalGraph, *, question: str, kind: str, choices: Sequence[str], answers: Sequence[str]) -> bool:
@@ -17,17 +20,31 @@ def spells_out(graph: CausalGraph, *, question: str, kind: str, choices: Sequenc
     """
     written = set[str]().union(*(_stems(str(element)) for element in graph.elements))
     for answer in answers:
-        words = _stems(answer)
-        if kind == "choice":
-            told = bool((words - set.intersection(*map(_stems, choices))) & written)
-        elif kind == "short":
-            told = bool(words) and words <= written
-        else:
-            words -= _stems(question)
-            told = bool(words) and len(words & written) >= OPEN_SHARE * len(words)
-        if told:
+        words = _telling(answer, choices) - (_stems(question) if kind == "open" else set())
+        needed = {"choice": 1, "short": len(words), "open": OPEN_SHARE * len(words)}[kind]
+        if words and sum(_among(word, written) for word in words) >= needed:
             return True
     return False
+
+
+def with_answer_blanked(graph: CausalGraph, *, choices: Sequence[str], answers: Sequence[str]) -> CausalGraph:
+    """Blank the answer's words in the assumptions, which nothing has checked against the photo."""
+    telling = set[str]().union(*(_telling(answer, choices) for answer in answers))
+
+    def blanked(word: re.Match[str]) -> str:
+        return "_" if any(_among(each, telling) for each in _stems(word[0])) else word[0]
+
+    return replace(graph, assumptions=tuple(re.sub(r"[^\W_]+", blanked, each) for each in graph.assumptions))
+
+
+def _telling(answer: str, choices: Sequence[str]) -> set[str]:
+    return _stems(answer) - (set.intersection(*map(_stems, choices)) if choices else set())
+
+
+def _among(stem: str, stems: Collection[str]) -> bool:
+    """A long stem also stands for those that begin with it, as "Japan" does for "Japanese"."""
+    pairs = (sorted((stem, other), key=len) for other in stems)
+    return stem in stems or any(len(short) >= _LEAST_ROOT and long.startswith(short) for short, long in pairs)
 
 
 def _stems(text: str) -> set[str]:

@@ -5,7 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from annotation.graphs.causal.values import CausalGraph, Element, Thing
-from diagnosis.method.stems import stems_of
+from diagnosis.method.stems import stem, stems_of
+from diagnosis.method.words import head_of
 
 MINIMAL, INSUFFICIENT, GUESSABLE = "minimal", "insufficient", "guessable"
 LEAST_GAIN = 0.1
@@ -65,12 +66,14 @@ def unlinked_assumptions(graph: CausalGraph) -> list[str]:
 
 
 def _still_explains(rest: CausalGraph, graph: CausalGraph) -> bool:
-    """An assumption that names the answer would suffice alone, but it explains nothing without its evidence."""
+    """The last assumption stays, and so does what an assumption cites: it explains nothing without its evidence."""
+    cited = stems_of(" ".join(rest.assumptions))
+    gone = (each for each in graph.elements if each not in rest.elements and not isinstance(each, str))
+    points = (each.name if isinstance(each, Thing) else each.words[-1] for each in gone)
     return (
         bool(rest.objects)
-        and bool(rest.triplets) == bool(graph.triplets)
         and bool(rest.assumptions) == bool(graph.assumptions)
-        and set(unlinked_assumptions(rest)) <= set(unlinked_assumptions(graph))
+        and not any(stem(head_of(point)) in cited for point in points)
     )
 
 

@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-from nltk.stem.porter import PorterStemmer
-
 from diagnosis.method.words import ARTICLES, AUXILIARIES, PREPOSITIONS, noun_key, words_of
 
 _OTHER_FUNCTION_WORDS = frozenset(
@@ -11,7 +9,6 @@ _OTHER_FUNCTION_WORDS = frozenset(
     they him his her their them i we you has have had having do does did will would can could may might next""".split()  # noqa: SIM905
 )
 _FUNCTION_WORDS = ARTICLES | AUXILIARIES | PREPOSITIONS | _OTHER_FUNCTION_WORDS
-_STEMMER = PorterStemmer()
 
 
 def carries_meaning(word: str) -> bool:
@@ -20,7 +17,9 @@ def carries_meaning(word: str) -> bool:
 
 @lru_cache(maxsize=2**14)
 def stem(word: str) -> str:
-    return str(_STEMMER.stem(noun_key(word)))
+    from nltk.stem.porter import PorterStemmer  # It takes a second to import, and pages never stem.
+
+    return str(PorterStemmer().stem(noun_key(word)))
 
 
 def stems_of(text: str) -> set[str]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from annotation.formats.jsonlines import json_lines
 from annotation.formats.spreadsheets import csv_lines
+from diagnosis.method.attribution import claims_of
 from diagnosis.reasoning.models import SCORES, SETTINGS, Build, Draft, Evaluation, Removal
 from diagnosis.reasoning.prompts import CRITERIA
 from diagnosis.runs.statuses import with_status
@@ -78,7 +79,7 @@ def _case_row(case: Any) -> dict[str, Any]:
             "parsed_answer": each.parsed_answer,
             **{score: getattr(each, score) for score in SCORES},
             "triplets": [
-                {"triplet": words, **found} for words, found in zip(case.graph.triplets, each.triplets, strict=False)
+                {"triplet": words, **found} for words, found in zip(claims_of(case.graph), each.triplets, strict=False)
             ],
             "criteria": {name: each.criteria.get(name) for name in CRITERIA},
         }

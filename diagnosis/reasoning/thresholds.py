@@ -3,7 +3,7 @@
 SURE_OF_KIND = 0.95
 """From this probability that a question needs no reasoning, it is left out. One kept in doubt only costs time."""
 
-DETECTOR_SHARE = 0.5
+DETECTOR_SHARE = 0.3
 """Of the profile's threshold. An object that a model has named needs less proof than a region to be hidden."""
 
 LEAST_FIT = -10.0

@@ -15,17 +15,18 @@ from diagnosis.inference.explaining import structure_sentences
 from diagnosis.inference.prompts import Prompts
 from diagnosis.inference.protocols import Check, Picture, Refusal, Request, VisionLanguageModel
 from diagnosis.inference.replies import ask
-from diagnosis.method.graph_elements import elements_of
+from diagnosis.method.graph_elements import elements_of, things_cited
 from diagnosis.method.nouns import nouns_of
 from diagnosis.method.readings import with_pronouns_resolved
 from diagnosis.method.sentences import rationale_sentences
-from diagnosis.method.words import noun_key, noun_keys
+from diagnosis.method.words import head_of, noun_key, noun_keys
 from diagnosis.reasoning import prompts
 from diagnosis.reasoning.prompts import BUILDING, LINK, SENTENCE, SENTENCE_REST
 
 MAX_SENTENCES = 12
 MAX_CLOSER_LOOKS = 2
 MAX_ASSUMPTIONS = 2
+MAX_CITED = 6
 MAX_ANSWER_LENGTH = 500
 EVIDENCE_TOKENS, LOOK_TOKENS, ASSUMPTION_TOKENS = 128, 48, 64
 
@@ -107,5 +108,12 @@ def _structure(model: VisionLanguageModel, sketches: Sequence[Sketch], check: Ch
                 elements += found
             else:
                 sketch.unused.append(sentence)
-        assumptions = [clean_assumption(text) for text in sketch.assumptions if len(text) <= MAX_ASSUMPTION_LENGTH]
-        sketch.graph = CausalGraph.of([*elements, *assumptions[:MAX_ASSUMPTIONS]])
+        assumptions = [
+            clean_assumption(text)
+            for text in sketch.assumptions[:MAX_ASSUMPTIONS]
+            if len(text) <= MAX_ASSUMPTION_LENGTH
+        ]
+        named = noun_keys(" ".join(map(str, elements)))
+        cited = [thing for text in assumptions for thing in things_cited(text) if head_of(thing.name) not in named]
+        sketch.graph = CausalGraph.of([*elements, *cited[:MAX_CITED], *assumptions])
+        sketch.refusal = sketch.refusal or (sketch.graph.excess and f"The drafted graph {sketch.graph.excess}.")

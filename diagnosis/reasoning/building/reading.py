@@ -8,6 +8,7 @@ from annotation.graphs.causal.values import CausalGraph
 from diagnosis.inference.protocols import Check, LanguageModel, Query, Refusal
 from diagnosis.inference.replies import consult
 from diagnosis.method.answers import parse_answer, score_answer
+from diagnosis.method.leakage import with_answer_blanked
 from diagnosis.method.pruning import Reading
 from diagnosis.reasoning.prompts import BUILDING, choice_query, graph_text
 from diagnosis.reports.frames import RIGHT_FROM
@@ -22,6 +23,8 @@ def can_be_checked(sample: Sample) -> bool:
 
 
 def read_graph(model: LanguageModel, sample: Sample, check: Check, graph: CausalGraph) -> Reading:
+    """A drafter that was told the answer writes it into its assumption, which would make any graph sufficient."""
+    graph = with_answer_blanked(graph, choices=sample.choices, answers=sample.answers)
     values = {"graph": graph_text(graph), "question": sample.question}
     if is_choice := sample.kind == Sample.Kind.CHOICE:
         query = choice_query(BUILDING["reading_choice"], sample.choices, **values)

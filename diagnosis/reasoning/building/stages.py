@@ -70,7 +70,7 @@ def check_against_photos(bench: Bench[Build]) -> None:
         graph, pixels = CausalGraph.from_json(each.drafted), load_pixels(each.sample.image_id)
         graph, dropped = ground(graph, pixels, bench.detector(), bench.image_text(), bench.profile)
         each.grounded, each.grounded_size = _stored(graph)
-        if not graph:
+        if not (graph.triplets or any(thing.box for thing in graph.objects)):
             each.finished, each.outcome = True, Draft.Outcome.EMPTY
         with bench.claim.finishing(each.pk):
             _record(each, Removal.Stage.GROUND, dropped)

@@ -12,7 +12,7 @@ from annotation.proposing.protocols import Embedder
 from diagnosis.inference.embeddings import embeddings_of
 from diagnosis.inference.protocols import Check, LanguageModel, Query, Refusal, Reply, WordEncoder
 from diagnosis.inference.replies import consult
-from diagnosis.method.attribution import Match, Phrase, best_match
+from diagnosis.method.attribution import Match, Phrase, best_match, claims_of
 from diagnosis.method.words import words_of
 from diagnosis.reasoning.prompts import CRITERIA, graph_text
 
@@ -25,9 +25,9 @@ class Argument(NamedTuple):
 
 
 def match_triplets(arguments: Sequence[Argument], encoder: WordEncoder, embedder: Embedder) -> list[list[list[Match]]]:
-    """Return, for each argument and each triplet of its graph, the three elements' best matches."""
+    """Return, for each argument and each claim of its graph, the elements' best matches."""
     texts = [each.reasoning for each in arguments]
-    texts += [" ".join(triplet) for each in arguments for triplet in each.graph.triplets]
+    texts += [" ".join(triplet) for each in arguments for triplet in claims_of(each.graph)]
     worded = {text: words_of(text) for text in texts}
     static = embeddings_of({word for words in worded.values() for word in words}, embedder)
     phrases = {
@@ -40,7 +40,7 @@ def match_triplets(arguments: Sequence[Argument], encoder: WordEncoder, embedder
         bounds = pairwise(accumulate((len(words_of(element)) for element in triplet), initial=0))
         return [best_match(phrases[" ".join(triplet)].at(range(*each)), phrases[reasoning]) for each in bounds]
 
-    return [[matches(triplet, each.reasoning) for triplet in each.graph.triplets] for each in arguments]
+    return [[matches(triplet, each.reasoning) for triplet in claims_of(each.graph)] for each in arguments]
 
 
 def judge_arguments(

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation.datasets.models import Sample
+from diagnosis.method.attribution import claims_of
 from diagnosis.reasoning.evaluating.comparing import scores_of
 from diagnosis.reasoning.evaluating.findings import by_behaviour, headlines, labelled_runs, score_exhibits
 from diagnosis.reasoning.exporting import items_of
@@ -67,7 +68,7 @@ def _column(case: Case, reasoning: Reasoning) -> dict[str, Any]:
         "verdict": graded and ("right" if (reasoning.qa or 0) >= RIGHT_FROM else "wrong"),
         "triplets": [
             (" ".join(words), found["identified"], ", ".join(filter(None, found["words"])))
-            for words, found in zip(case.graph.triplets, reasoning.triplets, strict=False)
+            for words, found in zip(claims_of(case.graph), reasoning.triplets, strict=False)
         ],
         "criteria": [(title, reasoning.criteria[name]) for name, title in _CRITERIA.items() if reasoning.criteria],
     }

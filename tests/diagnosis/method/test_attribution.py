@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from diagnosis.method.attribution import Phrase, attribution, best_match, is_identified
+from annotation.graphs.causal.values import Attribute, CausalGraph, Thing
+from diagnosis.method.attribution import Phrase, attribution, best_match, claims_of, is_identified
 
 # A word's contextual and static vectors. cos(cake, pastry) is 0.8 and 0.6; cos(cake, steel) is negative in both.
 VECTORS = {
@@ -55,3 +56,9 @@ def test_attribution_is_the_share_of_triplets_identified():
     assert attribution(scores, 0.4) == 0.5
     assert attribution(scores, 0.5) == 0
     assert attribution([], 0.4) is None
+
+
+def test_an_object_in_no_triplet_is_a_claim_of_its_own():
+    graph = CausalGraph.of([Thing("veil"), Attribute(Thing("cake"), "tiered")])
+
+    assert claims_of(graph) == [("cake", "is", "tiered"), ("veil",)]

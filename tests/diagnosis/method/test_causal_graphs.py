@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.graphs.causal.values import Attribute, CausalGraph, Relation, Thing
-from diagnosis.method.graph_elements import elements_of
-from diagnosis.method.leakage import spells_out
+from diagnosis.method.graph_elements import elements_of, things_cited
+from diagnosis.method.leakage import spells_out, with_answer_blanked
 from diagnosis.method.overlap import bleu, rouge
 from diagnosis.method.pruning import GUESSABLE, INSUFFICIENT, MINIMAL, Reading, prune
 from diagnosis.method.splits import lenders, split_images
@@ -47,7 +47,7 @@ def test_a_graph_that_makes_no_difference_is_marked_and_stays_whole(support, out
 def test_where_the_reader_can_guess_what_makes_it_surer_stays():
     found = pruned(lambda graph: 0.6 + 0.3 * (HOLDING in graph.elements) + 0.05 * (BROWN in graph.elements))
 
-    assert (found.outcome, found.graph) == (MINIMAL, CausalGraph.of([ROAD, HOLDING, RULE]))
+    assert (found.outcome, found.graph) == (MINIMAL, CausalGraph.of([WET, HOLDING, RULE]))
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_where_the_reader_can_guess_what_makes_it_surer_stays():
         ("woman, holding, red umbrella", ["umbrella is red", "woman holding umbrella"]),
         ("roads, are, wet", ["roads is wet"]),
         ("man, eating, hot dog", ["man eating hot dog"]),
+        ("meal, taking, place", []),
         ("clues, point to, answer", []),
         ("no people, on, road", []),
     ],
@@ -83,6 +84,20 @@ def test_a_material_is_an_attribute_and_no_object():
 )
 def test_a_graph_spells_out_an_answer_by_its_telling_words(kind, choices, answers, expected):
     assert spells_out(GRAPH, question="What happened?", kind=kind, choices=choices, answers=answers) is expected
+
+
+def test_the_answer_is_blanked_in_assumptions_and_not_in_what_was_seen():
+    graph = CausalGraph.of([Attribute(Thing("food"), "japanese"), "Food with noodles is from Japan."])
+
+    blanked = with_answer_blanked(graph, choices=["Japanese food", "Italian food"], answers=["Japanese food"])
+
+    assert blanked == CausalGraph.of([*graph.attributes, "Food with noodles is from _."])
+
+
+def test_an_assumptions_evidence_is_what_it_names_before_its_conclusion():
+    cited = things_cited("The presence of a yellow safety vest and a truck in the image suggests that he is a builder.")
+
+    assert cited == [Thing("safety vest"), Thing("truck")]
 
 
 def test_overlap_scores_are_the_usual_ones_on_a_scale_to_one():

@@ -27,7 +27,7 @@ EVIDENCE = {
     "The book is purple.": "book, is, purple",
     "There are clues in the answer.": "clues, in, answer",
 }
-ASSUMPTION = "The presence of a cup suggests a hot drink."
+ASSUMPTION = "The presence of a cup suggests tea."
 
 
 class Reasoner(PlantedModel):
@@ -76,7 +76,11 @@ class Reader(Helpers):
             return "C" if '"Would' in prompt else "A"
         if "yes or no" in prompt:
             return "yes" if any(prompt.count(thing) > 1 and f"I see {thing}" in prompt for thing in THINGS) else "no"
-        return "B" if "obvious" in prompt or ("cup on table" in prompt and "hard" not in prompt) else "A"
+        return (
+            "B"
+            if "obvious" in prompt or "suggests tea" in prompt or ("cup on table" in prompt and "hard" not in prompt)
+            else "A"
+        )
 
 
 class Senses(Helpers):

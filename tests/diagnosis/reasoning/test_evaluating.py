@@ -57,7 +57,7 @@ def test_examples_come_from_the_training_split_and_their_images_are_never_scored
 def test_what_cannot_be_scored_is_null_and_not_zero():
     dataset = graphed_dataset()
     dataset.samples.update(rationales=[])
-    SampleGraph.objects.update(content=CausalGraph.of([Thing("fork")]).as_json())
+    SampleGraph.objects.update(content=CausalGraph.of(["Forks are for eating."]).as_json())
 
     summary = summary_of(evaluate(dataset))
 
