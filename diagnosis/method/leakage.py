@@ -10,6 +10,8 @@ from diagnosis.method.stems import stems_of
 
 OPEN_SHARE = 0.5
 _LEAST_ROOT = 5
+_WORD = re.compile(r"(?:\ban? )?([^\W_]+)", re.I)
+"""With its article, since "an _" would tell "airport" from "zoo"."""
 
 
 def spells_out(graph: CausalGraph, *, question: str, kind: str, choices: Sequence[str], answers: Sequence[str]) -> bool:
@@ -32,9 +34,9 @@ def with_answer_blanked(graph: CausalGraph, *, choices: Sequence[str], answers: 
     telling = set[str]().union(*(_telling(answer, choices) for answer in answers))
 
     def blanked(word: re.Match[str]) -> str:
-        return "_" if any(_among(each, telling) for each in _stems(word[0])) else word[0]
+        return "_" if any(_among(each, telling) for each in _stems(word[1])) else word[0]
 
-    return replace(graph, assumptions=tuple(re.sub(r"[^\W_]+", blanked, each) for each in graph.assumptions))
+    return replace(graph, assumptions=tuple(_WORD.sub(blanked, each) for each in graph.assumptions))
 
 
 def _telling(answer: str, choices: Sequence[str]) -> set[str]:

@@ -87,11 +87,11 @@ def test_a_graph_spells_out_an_answer_by_its_telling_words(kind, choices, answer
 
 
 def test_the_answer_is_blanked_in_assumptions_and_not_in_what_was_seen():
-    graph = CausalGraph.of([Attribute(Thing("food"), "japanese"), "Food with noodles is from Japan."])
+    graph = CausalGraph.of([Attribute(Thing("food"), "japanese"), "A food from Japan, a Japanese dish."])
 
     blanked = with_answer_blanked(graph, choices=["Japanese food", "Italian food"], answers=["Japanese food"])
 
-    assert blanked == CausalGraph.of([*graph.attributes, "Food with noodles is from _."])
+    assert blanked == CausalGraph.of([*graph.attributes, "A food from _, _ dish."])
 
 
 def test_an_assumptions_evidence_is_what_it_names_before_its_conclusion():
