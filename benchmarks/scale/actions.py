@@ -42,10 +42,12 @@ def actions(site: Site, name: str) -> Iterator[Action]:
             yield Action("rename", {"name": "Renamed"}, "patch", as_json=True)
         case "api:dataset-detail":
             yield Action("describe", {"description": "Described"}, "patch", as_json=True)
-        case "api:run-list" | "api:run-calls":
+        case "api:run-list" | "api:run-calls" | "api:build-list" | "api:evaluation-list":
             yield Action("all samples", launch, as_json=True)
         case "api:propose" | "proposing:propose":
             yield Action("all samples", {"replace": True, "profile": "compact"}, as_json=name.startswith("api"))
+        case "review:change_graphs":
+            yield Action("seed all", {"action": "seed"})
         case "reports:sample":
             yield Action("a note", {"note": "Odd"})
         case "reports:relabel_alike":

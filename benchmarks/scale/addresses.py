@@ -31,6 +31,9 @@ QUERIES = {
     "api:sample-list": ["search=man", "page=last"],
     "api:should-know-list": ["page=last", "version=1"],
     "api:run-results": ["page=last", "status=done&behaviour=aligned", "status=failed"],
+    "causal:list": ["search=man", "page=9999"],
+    "reasoning:build": ["kind=object&reason=Reason+3", "page=9999"],
+    "reasoning:evaluation": ["page=9999"],
     "api:run-export": ["as=csv"],
 }
 """Besides each bare address."""
@@ -63,7 +66,9 @@ class Site:
         self.participant = at_work(self.study)
         self.assignment = self.participant.assignments.get()
         self.runs = list(dataset.runs.order_by("pk"))
-        self.result = self.runs[0].results.all()[dataset.samples.count() // 4]
+        evaluation = dataset.evaluations.earliest("pk")
+        scored = self.runs[0].results.filter(sample__in=evaluation.items.values("sample"))
+        self.result = scored[scored.count() // 4]
         self.client = Client(headers={"Host": "localhost"})
         self.client.force_login(admin(), backend=settings.AUTHENTICATION_BACKENDS[-1])
         self.client.cookies[COOKIE] = self.participant.secret
@@ -79,6 +84,9 @@ class Site:
             "report": Report.objects.filter(assignment__task__study=self.study).earliest("pk"),
             "import": (upload := Upload.objects.filter(dataset=dataset).earliest("pk")),
             "upload": upload,
+            "causal-graph": self.result.sample,
+            "build": dataset.builds.earliest("pk"),
+            "evaluation": evaluation,
         }
         self.arguments: dict[str, Any] = {f"{name}_id": row.pk for name, row in rows.items()}
         self.arguments |= {"first": self.runs[0].pk, "second": self.runs[1].pk, "id": dataset.pk}
@@ -101,14 +109,17 @@ class Site:
         if "extension" in values:
             return [values | {"extension": each} for each in ("jsonl", "csv")]
         if "name" in values:
-            names = [f"prompts-{self.dataset.pk}"] if "prompt" in name else EXPORTS
-            return [values | {"name": each} for each in names]
+            files = ("summary.json", "results.jsonl", "results.csv") if name.startswith("reasoning") else EXPORTS
+            return [values | {"name": each} for each in ([f"prompts-{self.dataset.pk}"] if "prompt" in name else files)]
+        if name == "review:dashboard":
+            return [{"study_id": study.pk} for study in self.dataset.studies.order_by("pk")[:2]]
         return [values]
 
     def _value(self, name: str, argument: str) -> Any:
         """An argument that is not known here takes the newest row of the model that it names."""
         if argument == "pk":
-            argument = name.removeprefix("api:").split("-")[0] + "_id"
+            known = (each for each in self.arguments if each.removesuffix("_id") in name.partition(":")[2])
+            argument = {"reasoning:draft": "build_id", "reasoning:case": "evaluation_id"}.get(name) or next(known, "")
         if argument in self.arguments:
             return self.arguments[argument]
         for model in apps.get_models():

@@ -19,9 +19,9 @@ from diavlo_site.cli import our_commands
 
 LEFT_OUT = {
     *("demo", "diagnose", "doctor", "import_run", "propose", "build_causal_graphs", "evaluate_reasoning"),
-    *("sweep", "worker", "sync_prolific"),
+    *("restore", "fetch_models", "sweep", "worker", "sync_prolific"),
 }
-"""They need a model or Prolific, or never end. Only their --help is timed."""
+"""They need a model, Prolific or an empty installation, or never end. Only their --help is timed."""
 LARGE = 10_000
 
 
@@ -52,6 +52,7 @@ def _lines(dataset: Dataset) -> dict[str, str]:
         "export_run --report": f"export_run {first} --report {{work}}/report.html",
         "relabel, new thresholds": f"relabel {first} --divergent 0.4 --aligned 0.6",
         "export_judgements": f"export_judgements {dataset} --out {{work}}/judgements.csv",
+        "backup": "backup {work}/backup.zip",
         "create_study": f"create_study {dataset}",
         "import_samples, with photos and SKs": "import_samples imported {work}/samples.jsonl",
         "import_samples, that file again": "import_samples imported {work}/samples.jsonl",

@@ -15,8 +15,9 @@ from annotation.proposing.launching import start_proposing
 from annotation.review.models import Mending
 from annotation.transfer.models import Upload
 from annotation.transfer.options import Options
+from benchmarks.scale.causal import make_causal_graphs
 from benchmarks.scale.runs import finish, make_run
-from benchmarks.scale.studies import make_study
+from benchmarks.scale.studies import make_rating_study, make_study
 from benchmarks.scale.words import SIZE, Dice
 from diagnosis.inference.models import PromptSet
 from diagnosis.reports.models import Note, Tag
@@ -34,6 +35,8 @@ def synthetic_dataset(samples: int, *, triplets: int = 10, mark: str = "") -> Da
             results = runs[0].results.only("pk")[: samples // 2 + 1]
             Tag.objects.bulk_create(Tag(result=each, name=dice.text(f"t{each.pk % 9}")[:40]) for each in results)
             Note.objects.bulk_create(Note(result=each, text=dice.text("Odd"), author=admin()) for each in results)
+            make_causal_graphs(dataset, runs[0].model, dice)
+            make_rating_study(dataset, dice)
             _make_the_rest(dataset, dice)
     return Dataset.objects.get(name=name)
 
@@ -44,15 +47,15 @@ def admin() -> User:
 
 def make_samples(name: str, count: int, triplets: int, dice: Dice) -> Dataset:
     dataset = Dataset.objects.create(name=name, description=dice.text("Synthetic"))
-    # Noise, so that the file is as large as a photo's.
-    pixels = PIL.Image.frombytes("RGB", (64, 48), dice.randbytes(64 * 48 * 3)).resize(SIZE)
-    common = {"dataset": dataset, "image": store_image(pixels), "kind": "short", "answers": [dice.text("yes")]}
+    images = [store_image(_photo(dice)) for _ in range(min(count, 4 + count // 500))]
+    common = {"dataset": dataset, "kind": "short", "answers": [dice.text("yes")]}
     common |= {"image_name": dice.text("photo.png"), "credit": dice.text("Nobody")}
     GraphVersion.objects.create(dataset=dataset, number=1, note=dice.text("Synthetic"))
     source = dice.text("graphs.json")
     for numbers in batched(range(count)):
         samples = Sample.objects.bulk_create(
             Sample(
+                image=images[number % len(images)],
                 key=dice.text(str(number)),
                 question=dice.text(f"Is there a {dice.words(1)[0]}?"),
                 category=dice.text(f"group {number % 12}"),
@@ -67,6 +70,11 @@ def make_samples(name: str, count: int, triplets: int, dice: Dice) -> Dataset:
                 for triplet in dice.triplets(triplets)
             )
     return dataset
+
+
+def _photo(dice: Dice) -> PIL.Image.Image:
+    """Noise, so that the file is as large as a photo's."""
+    return PIL.Image.frombytes("RGB", (64, 48), dice.randbytes(64 * 48 * 3)).resize(SIZE)
 
 
 def _make_the_rest(dataset: Dataset, dice: Dice) -> None:

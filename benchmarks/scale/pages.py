@@ -76,7 +76,8 @@ def _timing(site: Site, address: Address, action: Action, answers: list[Answer])
         while len(answers) < REPEATS and sum(each.seconds for each in answers) < ENOUGH_SECONDS:
             answers.append(fetch(site, address.path, action))
     status = answers[-1].response.status_code
-    tail = re.sub(r"(key|secret)=\w+", r"\1=…", address.path.rpartition("/")[2])
+    rated = address.name == "review:dashboard" and not address.path.startswith(site.study.get_absolute_url())
+    tail = "of ratings " * rated + re.sub(r"(key|secret)=\w+", r"\1=…", address.path.rpartition("/")[2])
     return Timing(
         group="Actions" if action.method != "get" else "Downloads" if is_file else "Pages and endpoints",
         title=" ".join(filter(None, [address.name, "" if site.arguments["digest"] in tail else tail, action.title])),

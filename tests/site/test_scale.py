@@ -31,7 +31,7 @@ def test_no_page_or_endpoint_asks_more_queries_for_more_rows():
 
 def test_the_benchmarks_saves_are_accepted_and_leave_nothing_behind():
     dataset = synthetic_dataset(4)
-    people = dataset.studies.get().participants.count()
+    people = dataset.studies.earliest("pk").participants.count()
 
     timings = [each for each in time_pages(dataset, ":save ") if each.group == "Actions"]
 
@@ -41,4 +41,4 @@ def test_the_benchmarks_saves_are_accepted_and_leave_nothing_behind():
         "review:save approve",
     ]
     assert not any("status" in each.remark for each in timings)
-    assert dataset.studies.get().participants.count() == people
+    assert dataset.studies.earliest("pk").participants.count() == people

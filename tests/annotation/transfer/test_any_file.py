@@ -28,10 +28,18 @@ ASKED, SAID = {"image_id": 42, "question_id": 1}, {"subject": "cup", "relation":
 OWN = row(1, image=NAME, kind="choice", choices=["cup", "mug"], answers=["cup"], should_know=[CUP], candidates=[CUP])
 THINGS = [sized("cup", 20, 10, 40, 40, object_id=1), sized("table", 0, 40, 160, 80, object_id=2)]
 VCR = {"annot_id": "v", "img_fn": NAME, "objects": ["dog"], "question": ["Why", [0]], "answer_label": 0}
+CAUSAL = {
+    "objects": [{"id": "a", "name": "cup", "box": [1, 1, 9, 9], "attributes": ["red", {"value": "tall"}]}, "table"],
+    "relations": [{"subject": "a", "relation": "on", "object": "table"}],
+    "assumptions": ["Cups hold tea."],
+    "rung": "association",
+    "approved_at": "2026-01-01T10:00:00Z",
+}
 
 # Each is a list of files, and each file a JSON document.
 SAMPLES = {
     "own": [[OWN]],
+    "causal": [[row(1, image=NAME, causal_graph=CAUSAL)]],
     "vqa": [
         {"questions": [{**ASKED, "question": "How many?"}]},
         {"annotations": [{**ASKED, "multiple_choice_answer": "2", "answers": [{"answer": "2"}]}]},
