@@ -7,14 +7,16 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, RawPostDataException
 from django.utils.deprecation import MiddlewareMixin
 
-LARGEST_ID = 2**63 - 1
+LONGEST_ID = 18
 
 
 class ImpossibleValues(MiddlewareMixin):
     def process_view(
         self, request: HttpRequest, view: Any, args: Any, kwargs: Mapping[str, Any]
     ) -> HttpResponse | None:
-        if any(isinstance(value, int) and value > LARGEST_ID for value in kwargs.values()):
+        if any(
+            (name == "pk" or isinstance(each, int)) and len(str(each)) > LONGEST_ID for name, each in kwargs.items()
+        ):
             raise Http404
         # The API's own parsers read its bodies.
         forms = [request.GET] if request.path.startswith("/api/") else [request.GET, request.POST]

@@ -1,5 +1,6 @@
 """Every URL that the site has, with the arguments that lead to one dataset's rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -118,7 +119,8 @@ class Site:
     def _value(self, name: str, argument: str) -> Any:
         """An argument that is not known here takes the newest row of the model that it names."""
         if argument == "pk":
-            known = (each for each in self.arguments if each.removesuffix("_id") in name.partition(":")[2])
+            nouns = "|".join(each.removesuffix("_id") for each in self.arguments if each.endswith("_id"))
+            known = (f"{noun}_id" for noun in re.findall(nouns, name.partition(":")[2]))
             argument = {"reasoning:draft": "build_id", "reasoning:case": "evaluation_id"}.get(name) or next(known, "")
         if argument in self.arguments:
             return self.arguments[argument]

@@ -80,10 +80,10 @@ def _timed(title: str, arguments: Sequence[str], environment: Mapping[str, str])
     if arguments[0] == "serve" and "--help" not in arguments:
         with running(*arguments, environment=environment, stdout=subprocess.PIPE) as server:
             listens = bool(server.stdout and server.stdout.readline())
-            return Timing("Commands", title, time.monotonic() - began, "" if listens else "FAILED")
+            return Timing("commands", title, time.monotonic() - began, "" if listens else "FAILED")
     with TemporaryFile() as output:
         with subprocess.Popen([*DIAVLO, *arguments], env=environment, stdout=output, stderr=output) as process:
             _, status, usage = os.wait4(process.pid, 0)
         output.seek(0)
         remark = f"FAILED: {output.read().decode()[-300:]}" if status else f"{usage.ru_maxrss // 1024} MB"
-    return Timing("Commands", title, time.monotonic() - began, remark)
+    return Timing("commands", title, time.monotonic() - began, remark)

@@ -3,7 +3,7 @@
 import re
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from benchmarks.scale.addresses import Address, Site
 from benchmarks.scale.tables import Timing
 from diagnosis.reports.models import Digest
 
-REPEATS = 5
+REPEATS = 3
 ENOUGH_SECONDS = 1.0
 READ = Action("", {}, "get")
 
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
     seconds: float
 
 
-def fetch(site: Site, path: str, action: Action = READ) -> Answer:
+def fetch(site: Site, path: str, action: Action = READ, *, headers_only: bool = False) -> Answer:
     queries, cookies = [], deepcopy(site.client.cookies)
 
     def count(execute: Any, sql: str, *rest: Any) -> Any:
@@ -39,48 +39,52 @@ def fetch(site: Site, path: str, action: Action = READ) -> Answer:
         with connection.execute_wrapper(count):
             began = time.perf_counter()
             response = getattr(site.client, action.method)(path, action.data, **options)
-            content = response.getvalue()
+            content = b"" if headers_only else response.getvalue()
             seconds = time.perf_counter() - began
         transaction.set_rollback(True)
     site.client.cookies = cookies
     return Answer(response, content, len(queries), seconds)
 
 
-def time_pages(dataset: Dataset, only: str) -> Iterator[Timing]:
+def time_pages(dataset: Dataset, only: str, groups: Collection[str]) -> Iterator[Timing]:
+    """`groups` are among "pages", "downloads" and "actions"."""
     with transaction.atomic():
         site = Site(dataset)
         addresses = [each for each in site.addresses() if re.search(only, f"{each.name} {each.path}")]
         for address in addresses:
-            yield from _time_address(site, address)
-        if address := next((each for each in addresses if each.name == "reports:run"), None):  # type: ignore[assignment]
+            yield from (_timing(site, address, *each) for each in _requests(site, address) if each[0] in groups)
+        if "pages" in groups and (reports := [each for each in addresses if each.name == "reports:run"]):
             Digest.objects.filter(run=site.runs[0]).delete()
-            yield _timing(site, address, READ._replace(title="just after all SKs changed"), [])
+            yield _timing(site, reports[0], "pages", READ._replace(title="just after all SKs changed"))
         transaction.set_rollback(True)
 
 
-def _time_address(site: Site, address: Address) -> Iterator[Timing]:
-    first, writes = fetch(site, address.path), [] if "?" in address.path else list(actions(site, address.name))
-    if first.response.status_code != 405:
-        yield _timing(site, address, READ, [first])
+def _requests(site: Site, address: Address) -> Iterator[tuple[str, Action]]:
+    """A first request tells what the address is, and fills its caches."""
+    response = fetch(site, address.path, headers_only=True).response
+    writes = [] if "?" in address.path else list(actions(site, address.name))
+    if response.status_code != 405:
+        yield "downloads" if "attachment" in response.get("Content-Disposition", "") else "pages", READ
     elif not writes:
         writes = [Action("", {})]
-    yield from (_timing(site, address, action, []) for action in writes)
+    yield from (("actions", action) for action in writes)
 
 
-def _timing(site: Site, address: Address, action: Action, answers: list[Answer]) -> Timing:
-    """The median. The first answer also fills caches, so it counts only for a download that takes seconds."""
-    answers = answers or [fetch(site, address.path, action)]
-    is_file = "attachment" in answers[0].response.get("Content-Disposition", "")
-    if answers[0].seconds < ENOUGH_SECONDS or (action is READ and not is_file):
-        answers = []
-        while len(answers) < REPEATS and sum(each.seconds for each in answers) < ENOUGH_SECONDS:
-            answers.append(fetch(site, address.path, action))
+def _timing(site: Site, address: Address, group: str, action: Action) -> Timing:
+    answers: list[Answer] = []
+    while len(answers) < REPEATS and sum(each.seconds for each in answers) < ENOUGH_SECONDS:
+        answers.append(fetch(site, address.path, action))
     status = answers[-1].response.status_code
-    rated = address.name == "review:dashboard" and not address.path.startswith(site.study.get_absolute_url())
-    tail = "of ratings " * rated + re.sub(r"(key|secret)=\w+", r"\1=…", address.path.rpartition("/")[2])
     return Timing(
-        group="Actions" if action.method != "get" else "Downloads" if is_file else "Pages and endpoints",
-        title=" ".join(filter(None, [address.name, "" if site.arguments["digest"] in tail else tail, action.title])),
+        group=group,
+        title=" ".join(filter(None, [address.name, _variant(site, address), action.title])),
         seconds=statistics.median(each.seconds for each in answers),
         remark=f"{answers[-1].queries} queries" + f", status {status}" * (status >= 400),
     )
+
+
+def _variant(site: Site, address: Address) -> str:
+    """What tells the address from others of its name, in words that are the same for every dataset."""
+    tail = re.sub(r"\w{32,}", "…", address.path.rpartition("/")[2])
+    of_ratings = address.name == "review:dashboard" and not address.path.startswith(site.study.get_absolute_url())
+    return f"of ratings {tail}".strip() if of_ratings else tail

@@ -44,7 +44,7 @@ class _Block(NamedTuple):
     """New thresholds outdate labels, but change none of the facts."""
 
 
-def rows_of(results: QuerySet[Result], *fields: Any) -> list[Any]:
+def rows_of(results: QuerySet[Any], *fields: Any) -> list[Any]:
     """Read straight from the cursor, which takes half the time of Django's conversions."""
     with connection.cursor() as cursor:
         cursor.execute(*results.order_by("id").values_list(*fields).query.sql_with_params())

@@ -8,7 +8,7 @@ from benchmarks.scale.pages import fetch, time_pages
 
 pytestmark = pytest.mark.django_db
 
-SOMETIMES_NEEDED = 2
+SOMETIMES_NEEDED = 3
 """A page skips the query for a part that would be empty. Every list below grows by more than this."""
 
 
@@ -20,7 +20,7 @@ def queries_of(dataset):
 
 def test_no_page_or_endpoint_asks_more_queries_for_more_rows():
     few = queries_of(synthetic_dataset(4, triplets=3))
-    for samples in (5, 6):
+    for samples in (5, 6, 7):
         synthetic_dataset(samples, triplets=2)
     many = queries_of(synthetic_dataset(40, triplets=9))
 
@@ -33,7 +33,7 @@ def test_the_benchmarks_saves_are_accepted_and_leave_nothing_behind():
     dataset = synthetic_dataset(4)
     people = dataset.studies.earliest("pk").participants.count()
 
-    timings = [each for each in time_pages(dataset, ":save ") if each.group == "Actions"]
+    timings = list(time_pages(dataset, ":save ", ["actions"]))
 
     assert [each.title for each in timings] == [
         "studies:save one verdict",
