@@ -104,9 +104,9 @@ def claim_steps(queues: Collection[str]) -> Claim | None:
             job = scheduling.active_jobs().select_for_update().filter(pk=job_id).first()
             if job is None:
                 continue
-            for stage in scheduling.ready_stages(job):
-                if stage.queue in queues:
-                    return _lease(job, stage, queues)
+            if ready := [stage for stage in scheduling.ready_stages(job) if stage.queue in queues]:
+                stage = next((stage for stage in ready[:-1] if not scheduling.is_filling(job, stage)), ready[-1])
+                return _lease(job, stage, queues)
     return None
 
 

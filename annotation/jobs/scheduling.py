@@ -31,6 +31,13 @@ def ready_stages(job: Job) -> list[Stage]:
     return ready[::-1]
 
 
+def is_filling(job: Job, stage: Stage) -> bool:
+    """The stage has less than a batch, and other workers are about to add to it. Small batches waste the model."""
+    if not job.steps.filter(stage=stage.after, status=Step.Status.LEASED).exists():
+        return False
+    return job.steps.filter(stage=stage.name, status=Step.Status.PENDING)[: stage.batch].count() < stage.batch
+
+
 def ready_queues() -> set[str]:
     return {stage.queue for job in active_jobs() for stage in ready_stages(job)}
 

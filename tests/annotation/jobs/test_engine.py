@@ -55,6 +55,17 @@ def test_items_go_through_stages_in_batches_and_phases_wait_for_each_other():
     assert job_progress(job).status == "done"
 
 
+def test_a_batch_that_another_worker_is_filling_is_left_while_there_is_other_work():
+    start(items=[1, 2, 3])
+    washing = claim_steps(QUEUES)
+    with washing.finishing(1):
+        pass
+
+    second, third = claim_steps(QUEUES), claim_steps(QUEUES)
+
+    assert [(claim.stage, claim.items) for claim in (second, third)] == [(WASH, [3]), (DRY, [1])]
+
+
 def test_short_jobs_go_first():
     start()
     short = start(priority=Job.Priority.SHORT)
