@@ -19,8 +19,14 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-only"):
-        fixtures = {"db", "transactional_db", "live_server", "diavlo"}
-        items[:] = [item for item in items if item.get_closest_marker("django_db") or fixtures & {*item.fixturenames}]
+        items[:] = filter(_uses_database, items)
+
+
+def _uses_database(item):
+    in_process = item.get_closest_marker("django_db") or {"db", "transactional_db", "live_server"} & {
+        *item.fixturenames
+    }
+    return in_process or hasattr(item.module, "installed")
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
@@ -33,7 +33,7 @@ def write_backup(path: Path) -> Written:
     with written_whole(path, mode=0o600) as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             with one_moment():
-                about = {"format": FORMAT, "version": version("diavlo"), "made_at": timezone.now().isoformat()}
+                about: dict[str, Any] = {"format": FORMAT, "version": version("diavlo"), "made_at": str(timezone.now())}
                 rows = {table.name: _write_table(archive, table) for table in all_tables()}
                 about |= {"schema": schema(), "last_ids": {table.name: table.last_id() for table in all_tables()}}
                 photos = set(Image.objects.values_list("digest", flat=True))
