@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.graphs.causal.values import CausalGraph, things_in
+from annotation.graphs.causal.values import CausalGraph, Thing, things_in
 from diagnosis.method.stems import carries_meaning, stem
 
 SHARE_OF_ELEMENTS = 0.5
@@ -34,7 +34,7 @@ class Match(NamedTuple):
 
 def claims_of(graph: CausalGraph) -> list[tuple[str, ...]]:
     """Return the triplets, and then as a claim of one element each object that is in none."""
-    stated = {thing for each in (*graph.attributes, *graph.relations) for thing in things_in(each)}
+    stated = {thing for each in graph.elements if not isinstance(each, Thing) for thing in things_in(each)}
     return [*graph.triplets, *((thing.name,) for thing in graph.objects if thing not in stated)]
 
 

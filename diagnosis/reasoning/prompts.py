@@ -86,7 +86,7 @@ def prose_of(reply: Reply) -> str:
 
 def graph_text(graph: CausalGraph) -> str:
     names = graph.names
-    facts = [graph.wording(each) for each in (*graph.attributes, *graph.relations)]
+    facts = [*map(graph.wording, graph.attributes), *map(graph.wording, graph.relations)]
     lines = {
         "Objects": ", ".join(names.values()) + "." * bool(names),
         "Facts": "; ".join(facts) + "." * bool(facts),

@@ -8,6 +8,7 @@ from annotation.jobs.working import Handler
 from diagnosis.reasoning import plan
 from diagnosis.reasoning.bench import Adapters, Bench
 from diagnosis.reasoning.models import Build, Evaluation
+from diagnosis.runs.models import BaseRun
 from workers.adapters.vlm import close_model
 from workers.handlers import runs
 from workers.shelf import turn_to
@@ -36,7 +37,7 @@ ADAPTERS = Adapters(
 
 
 def reasoning_handlers(adapters: Adapters) -> dict[str, Handler]:
-    def handle(kind: type[Build | Evaluation], service: str, needs: str, claim: Claim) -> None:
+    def handle(kind: type[BaseRun], service: str, needs: str, claim: Claim) -> None:
         turn_to(needs)
         if needs != _SEEING:
             close_model()

@@ -42,7 +42,7 @@ def ground(
     graph = _less(graph, dropped)
     graph = graph.with_boxes({thing: _instance(thing, graph, instances) for thing in graph.objects if thing in sought})
 
-    claims = [*(thing for thing in graph.objects if not thing.box), *graph.attributes, *graph.relations]
+    claims: list[Element] = [*(thing for thing in graph.objects if not thing.box), *graph.attributes, *graph.relations]
     fits = zip(claims, fits_of(claims, pixels, scorer), strict=True)
     doubted = [Dropped(claim, POOR_FIT, fit) for claim, fit in fits if fit < LEAST_FIT]
     graph = _less(graph, doubted)

@@ -1,3 +1,6 @@
+import json
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_rel
@@ -5,12 +8,15 @@ from scipy.stats import ttest_rel
 from annotation.graphs.causal.storing import graphs_purged, save_built_graph
 from annotation.graphs.causal.values import CausalGraph, Thing
 from annotation.graphs.models import SampleGraph
+from diagnosis.inference.protocols import Request
 from diagnosis.method.splits import split_images
 from diagnosis.reasoning.evaluating.comparing import Scores
 from diagnosis.reasoning.exporting import items_of, rows_of
 from diagnosis.reasoning.procedures import EVALUATION
 from diagnosis.reasoning.summaries import summary_of
 from tests.diagnosis.reasoning.planting import Reasoner, asking, evaluate, graphed_dataset, launch, work_off
+from tests.mock_endpoint import MockEndpoint, pixels_of, serving, turns_of
+from workers.adapters.vlm import open_model
 
 pytestmark = pytest.mark.django_db
 
@@ -85,12 +91,13 @@ def test_graphs_are_scored_as_they_were_at_the_launch():
 def test_a_withdrawal_empties_the_copies_of_a_seeded_graph():
     dataset = graphed_dataset()
     SampleGraph.objects.update(origin="seeded")
-    evaluation = launch(EVALUATION, dataset, split="all", examples=1)
+    finished, evaluation = evaluate(dataset), launch(EVALUATION, dataset, split="all", examples=1)
 
     graphs_purged.send(SampleGraph, sample_ids=[dataset.samples.get(key="vase").pk])
     work_off()
 
     assert "means tea" not in str(list(evaluation.items.values()))
+    assert "vase on table" not in str(list(rows_of(items_of(finished))))
     assert sum("withdrew" in (row["reason"] or "") for row in rows_of(items_of(evaluation))) == 2
 
 
@@ -117,3 +124,26 @@ def test_intervals_are_students_paired_ones_and_repeating_an_image_does_not_narr
 
     assert estimate.interval == pytest.approx(ttest_rel(values[:, 2, 1], values[:, 0, 1]).confidence_interval())
     assert once.where(np.arange(36) % 12).difference("graph", "zero_shot", "ci") == pytest.approx(estimate)
+
+
+class Served(MockEndpoint):
+    """Follows the schema for sentences too."""
+
+    def complete(self, body):
+        if "Question:" not in (turns := turns_of(body))[0]:
+            return super().complete(body)
+        text = self.model.reply_to(Request(turns, pixels_of(body))).text
+        content = json.dumps({"sentences": text}) if "response_format" in body else text
+        return {"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize("schemas", [True, False])
+def test_a_model_at_an_endpoint_is_scored_alike(schemas, monkeypatch):
+    monkeypatch.setattr("tests.mock_endpoint.MockEndpoint", Served)
+    with serving(Reasoner(), schemas=schemas) as server:
+        evaluation = evaluate(graphed_dataset(), SimpleNamespace(open=open_model), endpoint=server.url, limit=2)
+
+    summary = summary_of(evaluation)
+
+    assert (summary["done"], summary["provenance"]["constrained_decoding"]) == (2, schemas)
+    assert summary["graph"] == pytest.approx({"ca": 1, "ci": 0.99, "qa": 1, "bleu": 1, "rouge": 1})
