@@ -3,7 +3,7 @@ from typing import Any
 import django_filters as filters
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, routers, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
@@ -18,7 +18,7 @@ from diagnosis.reasoning.options import SCORED
 from diagnosis.reasoning.procedures import BUILD, EVALUATION, Procedure
 from diagnosis.reasoning.removing import delete_work
 from diagnosis.reasoning.summaries import summary_of
-from diagnosis.runs.api import EXPORT_SCHEMA, RESULTS_PAGE, RunFilter, export_form, refusing_bad_options, valid_data
+from diagnosis.runs.api import EXPORT_SCHEMA, RunFilter, export_form, refusing_bad_options, results_schema, valid_data
 from diagnosis.runs.downloads import lines_download
 from diagnosis.runs.serializers import ModelOptionsSerializer, progress_of
 from diagnosis.runs.statuses import STATUSES
@@ -105,15 +105,7 @@ class WorkViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """The object that `--summary` writes."""
         return Response(summary_of(self.get_object()))
 
-    @extend_schema(
-        responses=RESULTS_PAGE,
-        parameters=[
-            OpenApiParameter("status", enum=STATUSES),
-            OpenApiParameter("sample", description="The sample's id in its file."),
-            OpenApiParameter("page", int),
-            OpenApiParameter("page_size", int),
-        ],
-    )
+    @results_schema()
     @action(detail=True)
     def results(self, request: Request, pk: int) -> Response:
         """The rows that `--out` writes, a page at a time."""

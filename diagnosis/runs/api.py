@@ -35,7 +35,7 @@ from diagnosis.runs.staleness import refresh_stale_effects
 from diagnosis.runs.statuses import STATUSES, visible_runs
 from diagnosis.runs.summary import run_summary
 
-RESULTS_PAGE = inline_serializer(
+_RESULTS_PAGE = inline_serializer(
     "ResultsPage",
     {
         "count": serializers.IntegerField(),
@@ -75,6 +75,15 @@ def valid_data(serializer: type[serializers.Serializer], request: Request) -> di
     given = serializer(data=request.data)
     given.is_valid(raise_exception=True)
     return given.validated_data
+
+
+def results_schema(*filters: OpenApiParameter) -> Any:
+    common = [
+        OpenApiParameter("status", enum=STATUSES),
+        OpenApiParameter("sample", description="The sample's id in its file."),
+    ]
+    paging = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
+    return extend_schema(responses=_RESULTS_PAGE, parameters=[*common, *filters, *paging])
 
 
 def export_form(request: Request) -> str:
@@ -151,17 +160,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """The object that `--summary` writes."""
         return Response(run_summary(self.get_object()))
 
-    @extend_schema(
-        responses=RESULTS_PAGE,
-        parameters=[
-            OpenApiParameter("status", enum=STATUSES),
-            OpenApiParameter("behaviour", enum=BEHAVIOURS),
-            OpenApiParameter("category"),
-            OpenApiParameter("sample", description="The sample's id in its file."),
-            OpenApiParameter("page", int),
-            OpenApiParameter("page_size", int),
-        ],
-    )
+    @results_schema(OpenApiParameter("behaviour", enum=BEHAVIOURS), OpenApiParameter("category"))
     @action(detail=True)
     def results(self, request: Request, pk: int) -> Response:
         """The rows that `--out` writes, a page at a time."""

@@ -73,6 +73,8 @@ def check_against_photos(bench: Bench[Build]) -> None:
         if not (graph.triplets or any(thing.box for thing in graph.objects)):
             each.finished, each.outcome = True, Draft.Outcome.EMPTY
         with bench.claim.finishing(each.pk):
+            if each.finished:
+                discard_built_graph(each.sample)
             _record(each, Removal.Stage.GROUND, dropped)
             each.save()
 

@@ -16,6 +16,7 @@ from diagnosis.reports.wording import counted, decimal, listed
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.statuses import visible_runs
 
+LEAST_FOR_A_CLAIM = 10
 _PLACES = 3
 _NAMES = {score: name if name.isupper() else name.lower() for score, name in SCORES.items()}
 
@@ -30,6 +31,12 @@ def headlines(scores: Scores) -> Iterator[tuple[str, str]]:
     if scores.spelled_out.any() and len(scores.unspelled):
         parts.append((", where it does not spell out the answer", scores.unspelled))
     for where, part in parts:
+        if len(part) < LEAST_FOR_A_CLAIM:
+            yield (
+                f"There is no telling what the graph does{where}.",
+                f"That takes {LEAST_FOR_A_CLAIM} samples, not {len(part)}.",
+            )
+            continue
         gains = [score for score in SCORES if _side(part, ZERO_SHOT, score) > 0 < _side(part, CONTROL, score)]
         losses = [score for score in SCORES if _side(part, ZERO_SHOT, score) < 0]
         changes = [

@@ -7,7 +7,7 @@ from diagnosis.reasoning.exporting import items_of, rows_of
 from diagnosis.reasoning.procedures import BUILD
 from diagnosis.reasoning.prompts import prose_of
 from diagnosis.reasoning.summaries import summary_of
-from tests.diagnosis.reasoning.planting import ASSUMPTION, Reasoner, asking, build, launch, work_off
+from tests.diagnosis.reasoning.planting import ASSUMPTION, Reasoner, Senses, asking, build, launch, work_off
 from tests.planted import BOXES
 
 pytestmark = pytest.mark.django_db
@@ -64,6 +64,16 @@ def test_every_sample_ends_in_a_counted_state():
     assert sufficient == {samples[1].pk: True, hard.pk: False, obvious.pk: None, untested.pk: None}
     assert elements(hard) == elements(obvious) == elements(untested)
     assert "lamp near book" in elements(hard)
+
+
+def test_an_earlier_draft_does_not_outlive_a_build_that_finds_nothing(monkeypatch):
+    dataset = asking("Is it served?").dataset
+    build(dataset)
+    monkeypatch.setattr(Senses, "detect", lambda *arguments: [])
+
+    [row] = rows(build(dataset))
+
+    assert (row["outcome"], SampleGraph.objects.count()) == ("empty", 0)
 
 
 def test_keeping_every_question_still_records_its_kind():

@@ -56,7 +56,8 @@ def test_an_admin_builds_graphs_and_sees_what_each_stage_removed(page, admin):
     expect(page.locator("#removed")).to_contain_text("book is purple")
 
 
-def test_an_evaluations_pages_show_its_numbers(page, researcher):
+def test_an_evaluations_pages_show_its_numbers(page, researcher, monkeypatch):
+    monkeypatch.setattr("diagnosis.reasoning.evaluating.findings.LEAST_FOR_A_CLAIM", 5)
     dataset = graphed_dataset(drafted_by="planted")
     run, _ = diagnose(dataset, labels_only=True), evaluate(dataset)
     sign_in(page, researcher)
@@ -66,6 +67,7 @@ def test_an_evaluations_pages_show_its_numbers(page, researcher):
 
     expect(page.locator("#warnings")).to_contain_text("This model drafted 5 of the 5 graphs")
     expect(page.locator("#headlines")).to_contain_text("The graph raises causal attribution, causal inference")
+    expect(page.locator("#headlines")).to_contain_text("That takes 5 samples, not 4.")
     assert table(page, "scores")[:3] == [
         ["Causal attribution", "5", "0.000", "0.000", "1.000", "0.000"],
         ["Causal inference", "5", "0.010", "0.010", "0.990", "0.010"],
