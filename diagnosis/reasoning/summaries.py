@@ -92,7 +92,7 @@ def _warnings(graphs: dict[str, int], samples: int) -> Iterator[str]:
             "Its attribution and inference there show that it agrees with itself, not that it is right."
         )
     if count := graphs["model_labelled"]:
-        yield f"Nobody has approved {count:,} of the {samples:,} graphs: they are model-labelled."
+        yield f"The graphs are model-labelled, and not yet approved, for {count:,} of the {samples:,} samples."
     if count := graphs["spell_out_the_answer"]:
         yield f"The answer is spelled out in {count:,} of the {samples:,} graphs, so see the results without those too."
 
