@@ -84,9 +84,6 @@ class Reader(Helpers):
 
 
 class Senses(Helpers):
-    def detect(self, pixels, labels):
-        return super().detect(pixels, [label for label in labels if label in BOXES])
-
     def score(self, images, texts):
         return np.array([[-20.0 if "purple" in text else 0 for text in texts] for _ in images])
 

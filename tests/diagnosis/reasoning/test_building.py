@@ -7,8 +7,8 @@ from diagnosis.reasoning.exporting import items_of, rows_of
 from diagnosis.reasoning.procedures import BUILD
 from diagnosis.reasoning.prompts import prose_of
 from diagnosis.reasoning.summaries import summary_of
-from tests.diagnosis.reasoning.planting import ASSUMPTION, Reasoner, Senses, asking, build, launch, work_off
-from tests.planted import BOXES
+from tests.diagnosis.reasoning.planting import ASSUMPTION, Reasoner, asking, build, launch, work_off
+from tests.planted import BOXES, Helpers
 
 pytestmark = pytest.mark.django_db
 
@@ -69,7 +69,7 @@ def test_every_sample_ends_in_a_counted_state():
 def test_an_earlier_draft_does_not_outlive_a_build_that_finds_nothing(monkeypatch):
     dataset = asking("Is it served?").dataset
     build(dataset)
-    monkeypatch.setattr(Senses, "detect", lambda *arguments: [])
+    monkeypatch.setattr(Helpers, "detect", lambda *arguments: [])
 
     [row] = rows(build(dataset))
 
