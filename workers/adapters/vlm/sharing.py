@@ -51,7 +51,7 @@ class SharingDecoder:
     def decode(self, choosers: Sequence[Chooser], check: Check) -> Iterator[Chooser]:
         # A GPU encodes one picture while the next is drawn and cut, as long as nothing waits for its features.
         pictures = dict.fromkeys(chooser.request.picture for chooser in choosers)
-        seen = {picture: picture and self.eye.see(picture, check) for picture in pictures}
+        seen = {picture: self.eye.see(picture, check) if picture else None for picture in pictures}
         prompts = [self._prompt(chooser, seen[chooser.request.picture]) for chooser in choosers]
         going: dict[Chooser, Prefix] = {}
         # In this order, neighbours share the longest prefixes.
