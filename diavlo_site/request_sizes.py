@@ -8,6 +8,7 @@ from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, parse_cookie
+from waitress.adjustments import Adjustments
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
@@ -18,6 +19,8 @@ ADMINS_BYTES = 20 * 1024**3
 
 
 class _Parser(HTTPRequestParser):
+    adj: Adjustments
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         if (self.chunked or self.content_length >= ANYONES_BYTES) and _from_admin(self.headers):

@@ -47,9 +47,9 @@ def lease_task(*, participant: Participant, now: datetime) -> Assignment | None:
 def lease_next(*, participant: Participant, now: datetime) -> Assignment | None:
     """For someone with no open assignment. The caller holds `lock_work`."""
     task = _next_task(participant, now)
-    return task and Assignment.objects.create(
-        task=task, participant=participant, leased_until=_lease_end(participant, now)
-    )
+    if task is None:
+        return None
+    return Assignment.objects.create(task=task, participant=participant, leased_until=_lease_end(participant, now))
 
 
 def renew_lease(assignment: Assignment, *, now: datetime) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -36,7 +37,9 @@ def time_commands(dataset: Dataset, only: str, photos: Path | None) -> Iterator[
         if not settings.EMBEDDED:
             stack.enter_context(running("worker", environment=environment, stderr=subprocess.DEVNULL))
         for title, line in lines.items():
-            yield _timed(title, [each.format(work=folder) for each in line.split()], environment)
+            timing = _timed(title, [each.format(work=folder) for each in line.split()], environment)
+            print(f"{title}: {timing.seconds:.1f} s, {timing.remark}", file=sys.stderr)
+            yield timing
 
 
 def _lines(dataset: Dataset) -> dict[str, str]:
@@ -78,12 +81,13 @@ def _make_files(work: Path, samples: int, originals: Path | None) -> None:
 def _timed(title: str, arguments: Sequence[str], environment: Mapping[str, str]) -> Timing:
     began = time.monotonic()
     if arguments[0] == "serve" and "--help" not in arguments:
-        with running(*arguments, environment=environment, stdout=subprocess.PIPE) as server:
+        with running(*arguments, environment=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
             listens = bool(server.stdout and server.stdout.readline())
             return Timing("commands", title, time.monotonic() - began, "" if listens else "FAILED")
     with TemporaryFile() as output:
         with subprocess.Popen([*DIAVLO, *arguments], env=environment, stdout=output, stderr=output) as process:
             _, status, usage = os.wait4(process.pid, 0)
         output.seek(0)
-        remark = f"FAILED: {output.read().decode()[-300:]}" if status else f"{usage.ru_maxrss // 1024} MB"
+        cost = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss // 1024} MB"
+        remark = f"FAILED: {output.read().decode()[-300:]}" if status else cost
     return Timing("commands", title, time.monotonic() - began, remark)

@@ -63,12 +63,16 @@ def make_samples(name: str, count: int, triplets: int, dice: Dice) -> Dataset:
             )
             for number in numbers
         )
-        for model, own in ((ShouldKnow, {"added_in": 1, "origin": ShouldKnow.Origin.IMPORTED}), (Candidate, {})):
-            model._default_manager.bulk_create(
-                model(sample=sample, source=source, **own, **triplet._asdict())
-                for sample in samples
-                for triplet in dice.triplets(triplets)
-            )
+        ShouldKnow.objects.bulk_create(
+            ShouldKnow(sample=sample, source=source, added_in=1, origin="imported", **triplet._asdict())
+            for sample in samples
+            for triplet in dice.triplets(triplets)
+        )
+        Candidate.objects.bulk_create(
+            Candidate(sample=sample, source=source, **triplet._asdict())
+            for sample in samples
+            for triplet in dice.triplets(triplets)
+        )
     return dataset
 
 

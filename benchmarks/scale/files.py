@@ -16,6 +16,7 @@ PREFIXES = ("How many people are", "What is the person", *(f"What kind of thing 
 def make_photos(originals: Path | None, folder: Path, count: int) -> list[str]:
     """Crop different JPEGs of COCO's size from a folder of photos, or else from blurred noise."""
     folder.mkdir()
+    sources: list[PIL.Image.Image]
     sources = [PIL.Image.open(path) for path in sorted(originals.glob("*.jpg"))[:50]] if originals else []
     sources = sources or [PIL.Image.frombytes("RGB", (180, 140), random.Random(0).randbytes(180 * 140 * 3))]
     sources = [each.convert("RGB").resize((720, 560)) for each in sources]

@@ -44,7 +44,7 @@ def review_experiments(run: Run, sample_ids: Collection[int]) -> None:
         if run.options.foreign:
             continue
         located = run.results.filter(sample_id__in=batch, experiment_round__gt=0).exclude(effects_reason=WITHDRAWN)
-        ever, current = {}, defaultdict(list)
+        ever, current = {}, defaultdict[int, list[Triplet]](list)
         rows = ShouldKnow.objects.filter(sample_id__in=batch).values_list(
             "pk", "sample", "removed_in", *Triplet._fields
         )

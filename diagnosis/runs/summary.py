@@ -43,7 +43,7 @@ _EACH_ROUTE = {
 def run_summary(run: Run) -> dict[str, Any]:
     results, failures = run.results.order_by(), failures_of(run)
     # The rows are wide, so one pass over them makes all the counts.
-    groups = list(results.values("behaviour", "label_reason", "effects_reason").annotate(**_COUNTS))
+    groups: list[Any] = list(results.values("behaviour", "label_reason", "effects_reason").annotate(**_COUNTS))
     counts = {name: sum(group[name] for group in groups) for name in _COUNTS}
     labels = _sizes(groups, "behaviour")
     by_kind = results.values_list("sample__kind").annotate(mean=Avg("score"))
