@@ -4,6 +4,7 @@ from importlib import import_module
 from django.utils.module_loading import import_string
 
 from annotation.jobs.claims import Claim
+from annotation.jobs.stages import Stage
 from annotation.jobs.working import Handler
 from diagnosis.reasoning import plan
 from diagnosis.reasoning.bench import Adapters, Bench
@@ -16,7 +17,7 @@ from workers.shelf import turn_to
 _SEEING = "the model under test"
 
 # Each stage's service, and what it needs in memory. Nothing else stays loaded: two 7B models may not fit on one GPU.
-_SERVICES = {
+_SERVICES: dict[Stage, tuple[type[BaseRun], str, str]] = {
     plan.PREPARE_BUILD: (Build, "runs.stages.explaining.prepare", _SEEING),
     plan.FILTER: (Build, "reasoning.building.stages.filter_questions", "language"),
     plan.DRAFT: (Build, "reasoning.building.stages.draft", _SEEING),
