@@ -7,6 +7,7 @@ import numpy as np
 
 from diagnosis.reasoning.models import SCORES, SETTINGS, Evaluation, Reasoning
 from diagnosis.reports import intervals
+from diagnosis.reports.digesting import rows_of
 from diagnosis.reports.intervals import Estimate
 
 ZERO_SHOT, IN_CONTEXT, GRAPH, CONTROL = SETTINGS
@@ -62,10 +63,11 @@ def scores_of(evaluation: Evaluation) -> Scores:
     cases = list(finished)
     rows = {pk: row for row, (pk, *_) in enumerate(cases)}
     values = np.full((len(cases), len(SETTINGS), len(SCORES)), np.nan)
-    for place, setting in enumerate(SETTINGS):
-        said = Reasoning.objects.filter(case__evaluation=evaluation, setting=setting).order_by()
-        if found := [each for each in said.values_list("case", *SCORES) if each[0] in rows]:
-            values[[rows[each[0]] for each in found], place] = np.array(found, dtype=float)[:, 1:]
+    places = {setting: place for place, setting in enumerate(SETTINGS)}
+    said = rows_of(Reasoning.objects.filter(case__evaluation=evaluation), "case", "setting", *SCORES)
+    if found := [each for each in said if each[0] in rows]:
+        where = [rows[each[0]] for each in found], [places[each[1]] for each in found]
+        values[where] = np.array([each[2:] for each in found], dtype=float)
     return Scores(
         np.array([case[1] for case in cases], dtype=int),
         np.unique([case[2] for case in cases], return_inverse=True)[1],

@@ -37,7 +37,10 @@ def work_context(work: Build | Evaluation, summary: Mapping[str, Any]) -> dict[s
 def samples_context(request: HttpRequest, items: QuerySet[Any], filters: Sequence[tuple[str, str]]) -> dict[str, Any]:
     """`filters` pairs each parameter of the address with the field that must equal it."""
     chosen = {field: value for name, field in filters if (value := request.GET.get(name, "").replace("\x00", ""))}
-    page = Paginator(items.filter(**chosen), SAMPLES_PER_PAGE).get_page(request.GET.get("page"))
+    # By ids, or the database would assemble every wide row that it skips.
+    ids = items.filter(**chosen).prefetch_related(None).values_list("pk", flat=True)
+    page = Paginator(ids, SAMPLES_PER_PAGE).get_page(request.GET.get("page"))
+    page.object_list = items.filter(pk__in=list(page))
     return {"page": page, "chosen": list(chosen.values())}
 
 
