@@ -22,7 +22,7 @@ Asked = TypeVar("Asked", Request, Query)
 
 
 def ask(model: VisionLanguageModel, requests: Sequence[Request], check: Check) -> list[Reply | Refusal]:
-    return _replies([_key(model, request) for request in requests], requests, model.reply, check)
+    return _replies([key_of(model, request) for request in requests], requests, model.reply, check)
 
 
 def consult(model: LanguageModel, queries: Sequence[Query], check: Check) -> list[Reply | Refusal]:
@@ -54,7 +54,7 @@ def _replies(
     return [replies[key] for key in keys]
 
 
-def _key(model: VisionLanguageModel, request: Request) -> str:
+def key_of(model: VisionLanguageModel, request: Request) -> str:
     picture = request.picture and (request.picture.digest, request.picture.size)
     decoding = (request.max_tokens, request.shape, request.probabilities, request.target)
     return digest_of(astuple(model.choice), model.preprocessing, request.turns, picture, decoding)

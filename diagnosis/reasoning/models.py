@@ -172,6 +172,7 @@ class Reasoning(models.Model):
     bleu = models.FloatField(null=True)
     rouge = models.FloatField(null=True)
     text = models.TextField()
+    reply_key = models.CharField(max_length=64, help_text="Of the stored reply that the text comes from.")
     answer = models.TextField()
     parsed_answer = models.TextField(null=True)  # noqa: DJ001
     triplets = models.JSONField(default=list, help_text="In the graph's order: is it identified, and by which words.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from annotation.datasets.models import Sample
 from diagnosis.inference.prompts import Prompts
 from diagnosis.inference.protocols import Check, Refusal, Reply, Request, VisionLanguageModel
-from diagnosis.inference.replies import ask
+from diagnosis.inference.replies import ask, key_of
 from diagnosis.method.answers import parse_answer
 from diagnosis.reasoning import prompts
 from diagnosis.reasoning.models import SETTINGS, Case, Evaluation, Reasoning
@@ -25,6 +25,7 @@ def reasonings_of(
     openings = {(case, setting): _opening(evaluation, case, setting) for case in cases for setting in SETTINGS}
     requests = [Request((text,), pictures[case], REASONING_TOKENS, shape) for (case, _), text in openings.items()]
     thoughts = dict(zip(openings, ask(model, requests, check), strict=True))
+    reply_keys = {key: key_of(model, request) for key, request in zip(openings, requests, strict=True)}
     texts = {key: prompts.prose_of(reply) for key, reply in thoughts.items() if isinstance(reply, Reply)}
     requests = [
         Request((openings[case, setting], text, _closing(case.sample)), pictures[case])
@@ -39,7 +40,7 @@ def reasonings_of(
                 return answer
             parsed = parse_answer(answer.text, kind=case.sample.kind, choices=case.sample.choices)
             said = {"text": texts[case, setting], "answer": answer.text, "parsed_answer": parsed}
-            found.append(Reasoning(case=case, setting=setting, **said))
+            found.append(Reasoning(case=case, setting=setting, reply_key=reply_keys[case, setting], **said))
         return found
 
     return {case: outcome(case) for case in cases}

@@ -231,6 +231,10 @@ class Migration(migrations.Migration):
                 ("bleu", models.FloatField(null=True)),
                 ("rouge", models.FloatField(null=True)),
                 ("text", models.TextField()),
+                (
+                    "reply_key",
+                    models.CharField(help_text="Of the stored reply that the text comes from.", max_length=64),
+                ),
                 ("answer", models.TextField()),
                 ("parsed_answer", models.TextField(null=True)),
                 (

@@ -8,11 +8,13 @@ from scipy.stats import ttest_rel
 from annotation.graphs.causal.storing import graphs_purged, save_built_graph
 from annotation.graphs.causal.values import CausalGraph, Thing
 from annotation.graphs.models import SampleGraph
+from diagnosis.inference.models import StoredReply
 from diagnosis.inference.protocols import Request
 from diagnosis.method.splits import split_images
 from diagnosis.reasoning.evaluating.comparing import Scores
 from diagnosis.reasoning.exporting import items_of, rows_of
 from diagnosis.reasoning.procedures import EVALUATION
+from diagnosis.reasoning.removing import delete_work
 from diagnosis.reasoning.summaries import summary_of
 from tests.diagnosis.reasoning.planting import Reasoner, asking, evaluate, graphed_dataset, launch, work_off
 from tests.mock_endpoint import MockEndpoint, pixels_of, serving, turns_of
@@ -99,6 +101,19 @@ def test_a_withdrawal_empties_the_copies_of_a_seeded_graph():
     assert "means tea" not in str(list(evaluation.items.values()))
     assert "vase on table" not in str(list(rows_of(items_of(finished))))
     assert sum("withdrew" in (row["reason"] or "") for row in rows_of(items_of(evaluation))) == 2
+    assert not StoredReply.objects.filter(text__contains="vase on table").exists()
+    assert StoredReply.objects.filter(text__contains=" on table").exists()
+
+
+def test_deleting_an_evaluation_leaves_no_reply_that_repeats_a_seeded_graph():
+    dataset = graphed_dataset()
+    SampleGraph.objects.update(origin="seeded")
+    evaluation, repeats = evaluate(dataset), StoredReply.objects.filter(text__contains=" on table")
+    assert repeats.exists()
+
+    delete_work(evaluation)
+
+    assert not repeats.exists()
 
 
 @pytest.mark.parametrize(
