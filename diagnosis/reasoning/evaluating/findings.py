@@ -37,7 +37,8 @@ def headlines(scores: Scores) -> Iterator[tuple[str, str]]:
                 f"That takes {LEAST_FOR_A_CLAIM} samples, not {len(part)}.",
             )
             continue
-        gains = [score for score in SCORES if _side(part, ZERO_SHOT, score) > 0 < _side(part, CONTROL, score)]
+        gains = _gains(part)
+        leaky = part.spelled_out.any() and not set(gains) <= set(_gains(part.unspelled))
         losses = [score for score in SCORES if _side(part, ZERO_SHOT, score) < 0]
         changes = [
             f"{verb} {listed([_NAMES[each] for each in found])}"
@@ -50,11 +51,18 @@ def headlines(scores: Scores) -> Iterator[tuple[str, str]]:
             if (estimate := part.difference(GRAPH, ZERO_SHOT, score))
         ]
         yield (
-            f"The graph {listed(changes) or 'brings no clear gain'}{where}.",
+            f"The graph {listed(changes) or 'brings no clear gain'}{where}."
+            + (" That may be leakage from the graphs that spell out the answer." if leaky else ""),
             f"Against zero-shot, on {counted(len(part), 'sample')}: {listed(figures)}.",
         )
     if scores.spelled_out.all():
         yield "Every graph spells out its answer.", "Any gain may be leakage."
+
+
+def _gains(scores: Scores) -> list[str]:
+    if len(scores) < LEAST_FOR_A_CLAIM:
+        return []
+    return [score for score in SCORES if _side(scores, ZERO_SHOT, score) > 0 < _side(scores, CONTROL, score)]
 
 
 def labelled_runs(evaluation: Evaluation) -> QuerySet[Run]:

@@ -67,6 +67,7 @@ def test_an_evaluations_pages_show_its_numbers(page, researcher, monkeypatch):
 
     expect(page.locator("#warnings")).to_contain_text("This model drafted 5 of the 5 graphs")
     expect(page.locator("#headlines")).to_contain_text("The graph raises causal attribution, causal inference")
+    expect(page.locator("#headlines")).to_contain_text("That may be leakage")
     expect(page.locator("#headlines")).to_contain_text("That takes 5 samples, not 4.")
     assert table(page, "scores")[:3] == [
         ["Causal attribution", "5", "0.000", "0.000", "1.000", "0.000"],
