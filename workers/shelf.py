@@ -1,7 +1,10 @@
 """The helper models that this worker has loaded, kept between steps."""
 
+import gc
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+
+from workers.memory import release_freed_memory
 
 Adapter = TypeVar("Adapter")
 
@@ -14,7 +17,9 @@ def turn_to(purpose: Hashable) -> None:
     global _purpose
     if purpose != _purpose:
         _loaded.clear()
+        gc.collect()
     _purpose = purpose
+    release_freed_memory()
 
 
 def loaded(make: Callable[..., Adapter], *arguments: Hashable) -> Adapter:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from django.db.models import Avg, Case, Count, Q, QuerySet, When
 
-from annotation.studies.models import Assignment, Rating, Study, Task
+from annotation.studies.models import Rating, Study, Task, is_counted
 
 Split = Sequence[int]
 """How many people gave each value to one unit."""
@@ -85,7 +85,8 @@ def side_of(score: int) -> int:
 
 
 def _counted(tasks: QuerySet[Task]) -> QuerySet[Rating]:
-    return Rating.objects.filter(assignment__in=Assignment.objects.counted().filter(task__in=tasks)).order_by()
+    # As a subquery, this takes PostgreSQL minutes while its statistics still show the tables as empty.
+    return Rating.objects.filter(is_counted("assignment__"), assignment__task__in=tasks).order_by()
 
 
 def _figures(level: str, criterion: str, splits: Sequence[Split]) -> Figures:

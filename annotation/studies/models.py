@@ -219,12 +219,19 @@ class Participant(models.Model):
         return (self.ended_at - self.arrived_at).total_seconds() / 60
 
 
+def is_counted(path: str = "") -> models.Q:
+    """The work that fills places and that SHOULD-KNOWs rest on. `path` leads from another model to an assignment."""
+    rules = {
+        "status": Assignment.Status.SUBMITTED,
+        "participant__standing__in": Participant.COUNTED,
+        "task__gold__isnull": True,
+    }
+    return models.Q(**{path + name: value for name, value in rules.items()})
+
+
 class AssignmentQuerySet(models.QuerySet["Assignment"]):
     def counted(self) -> "AssignmentQuerySet":
-        """The work that fills places and that SHOULD-KNOWs rest on."""
-        return self.filter(
-            status=Assignment.Status.SUBMITTED, participant__standing__in=Participant.COUNTED, task__gold__isnull=True
-        )
+        return self.filter(is_counted())
 
 
 class Assignment(models.Model):

@@ -1,6 +1,7 @@
 """No URL's query count grows with the rows behind it."""
 
 import pytest
+from django.db import connection
 
 from benchmarks.scale.addresses import Site
 from benchmarks.scale.datasets import synthetic_dataset
@@ -13,6 +14,8 @@ SOMETIMES_NEEDED = 3
 
 
 def queries_of(dataset):
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
     site = Site(dataset)
     answers = [(address, fetch(site, address.path)) for address in site.addresses()]
     return [(address, answer.queries if answer.response.status_code == 200 else None) for address, answer in answers]

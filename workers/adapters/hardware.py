@@ -1,13 +1,9 @@
 """Where models run, and in what precision."""
 
-import ctypes
 import gc
-import platform
 
 import torch
 from django.conf import settings
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def best_device() -> torch.device:
@@ -25,13 +21,6 @@ def best_precision(device: torch.device) -> str:
     if device.type == "mps":
         return "bfloat16" if torch.backends.mps.is_macos_or_newer(14, 0) else "float16"
     return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
-
-
-def reuse_freed_memory() -> None:
-    """By default glibc hands a layer's tensors back to the kernel, and the next layer pays to have them zeroed."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 * 1024**2)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 128 * 1024**2)
 
 
 def free_memory() -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from annotation.jobs.claims import Claim
+from annotation.jobs.stages import STATISTICS_QUEUE, Stage
 from annotation.jobs.working import Handler
 from diagnosis.runs import plan
 from diagnosis.runs.stages.tools import Adapters, Bench
@@ -23,6 +24,8 @@ _SERVICES = {
     plan.ESTIMATE: "estimating.estimate",
     plan.CONFIRM: "judging.confirm",
 }
+# A run has all its labels before its first experiment, so their helpers need not be in memory together.
+_EXPERIMENTS = {plan.LOCATE, plan.OCCLUDE, plan.CONFIRM}
 
 
 def shelved(adapter: str, *arguments: Any) -> Any:
@@ -39,12 +42,13 @@ ADAPTERS = Adapters(
 
 
 def run_handlers(adapters: Adapters) -> dict[str, Handler]:
-    def handle(service: str, claim: Claim) -> None:
-        turn_to("runs")
-        import_string(f"diagnosis.runs.stages.{service}")(Bench(claim, adapters))
+    def handle(stage: Stage, claim: Claim) -> None:
+        if stage.queue != STATISTICS_QUEUE:
+            turn_to("experiments" if stage in _EXPERIMENTS else "labels")
+        import_string(f"diagnosis.runs.stages.{_SERVICES[stage]}")(Bench(claim, adapters))
         import_string("diagnosis.reports.digesting.digest_after")(claim)
 
-    return {stage.name: partial(handle, service) for stage, service in _SERVICES.items()}
+    return {stage.name: partial(handle, stage) for stage in _SERVICES}
 
 
 HANDLERS = run_handlers(ADAPTERS)

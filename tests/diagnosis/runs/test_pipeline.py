@@ -9,6 +9,7 @@ from diagnosis.runs.models import Effect
 from diagnosis.runs.summary import run_summary
 from tests.factories import make_sample, triplet
 from tests.planted import BOXES, NAMES, PlantedModel, diagnose, fact, launch, planted_sample, scene, worker_for
+from workers.shelf import loaded
 
 pytestmark = pytest.mark.django_db
 
@@ -313,3 +314,15 @@ def test_dependence_between_labels_and_scores_is_found():
     assert summary["spearman"]["value"] == pytest.approx(1)
     assert summary["mutual_information"]["value"] > 0.4
     assert summary["mutual_information"]["p_value"] < 0.01
+
+
+def test_the_labels_helpers_stay_loaded_between_runs_but_not_during_experiments():
+    dataset = planted_sample().dataset
+    diagnose(dataset, labels_only=True)
+    helper = loaded(object)
+
+    diagnose(dataset, labels_only=True)
+    assert loaded(object) is helper
+
+    diagnose(dataset)
+    assert loaded(object) is not helper

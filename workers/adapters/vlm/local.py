@@ -12,11 +12,12 @@ from annotation.jobs.errors import JobError
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.protocols import Check, ModelChoice, Refusal, Reply, Request
 from workers.adapters.checkpoints import loading, revision_of
-from workers.adapters.hardware import best_device, free_memory, reuse_freed_memory
+from workers.adapters.hardware import best_device, free_memory
 from workers.adapters.vlm.choosing import Chooser, Vocabulary
 from workers.adapters.vlm.prompting import Prompter
 from workers.adapters.vlm.sharing import SharingDecoder
 from workers.adapters.vlm.stock import StockDecoder
+from workers.memory import reuse_freed_memory
 
 logger = logging.getLogger(__name__)
 
