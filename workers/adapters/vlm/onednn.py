@@ -57,6 +57,12 @@ def _attention(
 ) -> tuple[torch.Tensor, None]:
     """softmax(scaling * query key' + mask) value. Inputs are batch by heads by positions by width."""
     batch, heads, length, width = query.shape
+    if length == 1:
+        # In bfloat16, a product with one row is several times slower than one with all the heads that share a key.
+        output = torch.nn.functional.scaled_dot_product_attention(
+            query.reshape(batch, key.shape[1], -1, width), key, value, attention_mask, scale=options["scaling"]
+        )
+        return output.reshape(batch, 1, heads, width), None
     if batch > 1 or length < FEW_QUERIES:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     causal = options.get("is_causal", module.is_causal)
