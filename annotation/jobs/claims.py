@@ -15,6 +15,7 @@ from annotation.jobs import scheduling
 from annotation.jobs.errors import Interrupted
 from annotation.jobs.models import Job, Step
 from annotation.jobs.stages import Stage
+from annotation.jobs.storable import storable_text
 
 LEASE_DURATION = timedelta(seconds=30)
 
@@ -57,15 +58,15 @@ class Claim:
     def fail(self, item: int, reason: str) -> None:
         """Give up on one item, for a reason that another attempt would meet again."""
         with self._ending({item}) as (_, steps):
-            steps.update(status=Step.Status.FAILED, reason=_storable(reason), **scheduling.NO_LEASE)
+            steps.update(status=Step.Status.FAILED, reason=storable_text(reason), **scheduling.NO_LEASE)
 
     def retry(self, reason: str) -> None:
         with self._ending(set(self.unfinished)) as (_, steps):
-            scheduling.retry_or_fail(steps, _storable(reason))
+            scheduling.retry_or_fail(steps, storable_text(reason))
 
     def fail_job(self, error: str) -> None:
         with self._ending(set(self.unfinished)) as (job, _):
-            scheduling.end_job(job, Job.Status.FAILED, error=_storable(error))
+            scheduling.end_job(job, Job.Status.FAILED, error=storable_text(error))
 
     def renew(self) -> None:
         if not self._held().update(leased_until=Now() + LEASE_DURATION):
@@ -90,11 +91,6 @@ class Claim:
             yield job, steps
             scheduling.settle(job)
         self.unfinished -= items
-
-
-def _storable(reason: str) -> str:
-    """A reason may quote a server or a file, and databases take neither NUL nor half a surrogate pair."""
-    return reason.replace("\x00", " ").encode(errors="replace").decode()
 
 
 def claim_steps(queues: Collection[str]) -> Claim | None:

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from typing import TypeVar
 
 from annotation.graphs.batching import batched
+from annotation.jobs.storable import storable_text
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.models import StoredReply
 from diagnosis.inference.protocols import (
@@ -66,8 +67,3 @@ def _storable(reply: Reply) -> Reply:
         for key, text, logprob in reply.tokens
     ]
     return reply._replace(text=storable_text(reply.text).strip(), tokens=tokens)
-
-
-def storable_text(text: str) -> str:
-    """Databases take neither NUL nor half a surrogate pair, and a model may write both."""
-    return text.encode(errors="replace").decode().replace("\x00", "\ufffd")

@@ -7,8 +7,8 @@ from string import ascii_uppercase
 
 from annotation.datasets.models import Sample
 from annotation.graphs.causal.values import CausalGraph
+from annotation.jobs.storable import storable_text
 from diagnosis.inference.protocols import Query, Reply, Shape, VisionLanguageModel
-from diagnosis.inference.replies import storable_text
 
 CAUSAL = "reasoning"
 QUESTION_KINDS = {

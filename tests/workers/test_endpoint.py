@@ -100,7 +100,7 @@ def test_limits_and_server_errors_are_waited_out():
         ((500, {"error": {"message": "It broke."}}), "HTTP 500: It broke."),
         ((200, "[" * 100_000), "not a chat completion"),
         ((200, {"choices": [{"message": {"content": "Yes" * 10_000}}]}), "30,000 characters"),
-        ((400, {"error": {"message": "Not\x00this\ud800"}}), "HTTP 400: Not this?"),
+        ((400, {"error": {"message": "Not\x00this\ud800"}}), "HTTP 400: Not\ufffdthis?"),
         ("stall", "no reply within 2 s"),
         ("trickle", "no reply within 2 s"),
     ],
