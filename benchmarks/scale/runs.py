@@ -13,9 +13,9 @@ from benchmarks.scale.words import Dice
 from diagnosis.method.audit import verdict
 from diagnosis.method.behaviour import Comparison, Thresholds, label_behaviour
 from diagnosis.reports.frames import Frame
-from diagnosis.runs.launching import queue_run, stage_run
 from diagnosis.runs.models import Effect, Result, Run
 from diagnosis.runs.options import RunOptions
+from diagnosis.runs.staging import publish_run, stage_job, stage_run
 
 TESTED = 6
 PROSE = "The scene shows several things that bear on the question, each of which is listed here. " * 5
@@ -28,7 +28,7 @@ def make_run(dataset: Dataset, model: str, skill: float, dice: Dice) -> Run:
         should_know = should_knows_of(batch)
         results = Result.objects.bulk_create(_result(run, should_know[pk], skill, dice) for pk in batch)
         Effect.objects.bulk_create(effect for result in results for effect in _effects(result, dice))
-    finish(queue_run(run, short=False))
+    finish(publish_run(run, stage_job(run, short=False)))
     size = run.results.count()
     run.statistics = {
         "of": [run.should_know_version, size],

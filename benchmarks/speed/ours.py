@@ -20,11 +20,11 @@ from diagnosis.inference.protocols import ModelChoice, Reply
 from diagnosis.inference.replies import ask
 from diagnosis.method.answers import parse_answer
 from diagnosis.method.nouns import nouns_of
-from diagnosis.runs.launching import stage_run
 from diagnosis.runs.models import Result
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import ESTIMATE, OCCLUDE
 from diagnosis.runs.stages.explaining import question_of
+from diagnosis.runs.staging import stage_run
 from workers.adapters.vlm import open_model
 from workers.adapters.vlm.prompting import Prompter
 from workers.adapters.vlm.sharing import SharingDecoder

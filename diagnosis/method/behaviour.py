@@ -131,16 +131,3 @@ def behaviour_shares(
     """Return each label's share, before any contradiction check; None without comparisons."""
     counts = Counter(label_behaviour(one, thresholds=thresholds, protocol=protocol).behaviour for one in comparisons)
     return {behaviour: counts[behaviour] / len(comparisons) for behaviour in BEHAVIOURS} if comparisons else None
-
-
-def chance_shares(
-    really_know: Sequence[np.ndarray],
-    should_know: Sequence[np.ndarray],
-    *,
-    thresholds: Thresholds,
-    protocol: str,
-    seed: int,
-) -> dict[str, float] | None:
-    """Return the label shares against other samples' SKs; None below two samples."""
-    comparisons = chance_comparisons(really_know, should_know, protocol=protocol, seed=seed)
-    return behaviour_shares(comparisons, thresholds=thresholds, protocol=protocol)

@@ -23,7 +23,8 @@ from diagnosis.reasoning.models import Build, Case, Draft, Evaluation
 from diagnosis.reasoning.options import ALL, SCORED, BuildOptions, EvaluationOptions, ModelOptions
 from diagnosis.reports.wording import counted, short_name
 from diagnosis.runs.environment import library_versions
-from diagnosis.runs.launching import SHORT_RUN_SAMPLES, lock_datasets, unfinished_among
+from diagnosis.runs.launching import SHORT_RUN_SAMPLES, unfinished_among
+from diagnosis.runs.staging import lock_datasets
 
 
 class Launch(NamedTuple):

@@ -1,17 +1,44 @@
-"""Deleting runs."""
+"""Deleting runs: out of sight at once, and then row by row."""
+
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from annotation.jobs.control import cancel_job
-from annotation.jobs.models import Job
-from diagnosis.runs.models import Run
+from annotation.jobs.models import Job, Step
+from diagnosis.runs.models import Result, Run
+from diagnosis.runs.turns import in_turns
+
+LONGEST_STAGING = timedelta(days=1)
 
 
-@transaction.atomic
 def delete_run(run: Run) -> None:
     """Its stored replies stay, for other runs of the same model."""
-    jobs = list(Job.objects.filter(pk__in=[pk for pk in (run.job_id, run.relabelling_id) if pk]).order_by("pk"))
-    for job in jobs:
-        cancel_job(job)
-    run.delete()
-    Job.objects.filter(pk__in=[job.pk for job in jobs]).delete()
+    with transaction.atomic():
+        # Locks in the order that workers and changes of the SKs take them: the job, the run, its relabelling.
+        cancel_job(run.queued_job)
+        Run.objects.filter(pk=run.pk).update(job=None)
+        Job.objects.filter(pk__in=list(Run.objects.filter(pk=run.pk).values_list("relabelling", flat=True))).delete()
+    remove_unseen(run)
+    remove_abandoned_runs()
+
+
+def remove_abandoned_runs() -> None:
+    """Those of a process that died while it was staging or deleting them."""
+    for run in Run.objects.filter(job=None, created_at__lt=timezone.now() - LONGEST_STAGING):
+        remove_unseen(run)
+
+
+def remove_unseen(run: Run) -> None:
+    # Builds and evaluations have a parameter of this name too.
+    jobs = list(Job.objects.filter(parameters__run=run.pk, title__startswith=f"{run}: ").values_list("pk", flat=True))
+    for ids in in_turns(run.results.values_list("pk", flat=True), 400):
+        with transaction.atomic():
+            Step.objects.filter(job__in=jobs, item__in=ids).delete()
+            Result.objects.filter(pk__in=ids).only("pk").delete()
+    with transaction.atomic():
+        Job.objects.filter(pk__in=jobs).delete()
+        # Under its lock, no page adds a digest to it.
+        if locked := Run.objects.select_for_update().filter(pk=run.pk).first():
+            locked.delete()

@@ -13,15 +13,16 @@ from annotation.formats.faults import BadFile, BadInput, Fault, Place, shown
 from annotation.formats.jsonlines import read_json_lines
 from annotation.formats.records import Record
 from annotation.formats.values import as_id
-from annotation.graphs.batching import batched
 from annotation.jobs.control import fail_steps
 from diagnosis.runs.bundles import open_bundle, read_basis, tie_to_should_knows
-from diagnosis.runs.launching import SHORT_RUN_SAMPLES, lock_datasets, queue_run, stage_run
+from diagnosis.runs.launching import SHORT_RUN_SAMPLES
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import ESTIMATE, LABEL
 from diagnosis.runs.recordings import Recording, read_recording
-from diagnosis.runs.staleness import review_experiments
+from diagnosis.runs.staging import lock_datasets, publish_run, stage_job, staged_run
+from diagnosis.runs.staleness import discard_withdrawn
+from diagnosis.runs.turns import in_turns
 
 
 def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: User | None = None) -> Run:
@@ -29,7 +30,8 @@ def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: Use
     options = replace(options, recorded=True).checked()
     recordings = _read(dataset, path)
     # Verdicts in the file show that its experiments covered the SK concepts.
-    options = replace(options, audit=options.audit or any(each.audited for each in recordings))
+    if not options.labels_only and any(each.audited for each in recordings):
+        options = replace(options, audit=True)
     return _store(dataset, options, recordings, author, provenance={})
 
 
@@ -52,26 +54,23 @@ def _store(
     *,
     provenance: Mapping[str, Any],
 ) -> Run:
-    run = stage_run(dataset, options, author)
-    try:
-        Run.objects.filter(pk=run.pk).update(**provenance)
-        run.refresh_from_db()
-        for batch in batched(recordings, 100):
+    with staged_run(dataset, options, author, **provenance) as run:
+        for batch in in_turns(recordings, 100):
             for recording in batch:
                 recording.result.run = run
             Result.objects.bulk_create(recording.result for recording in batch)
-        with transaction.atomic():
-            lock_datasets([dataset])
-            job = queue_run(run, short=len(recordings) <= SHORT_RUN_SAMPLES)
-            # A sample that failed after its answer still gets its label.
-            for stage, answered in ((LABEL, False), (ESTIMATE, True)):
-                failed = [each for each in recordings if each.failure and (each.result.answer is not None) == answered]
-                fail_steps(job, stage=stage, reasons={each.result.pk: each.failure for each in failed})
-            if options.bundled:  # Someone may have withdrawn while the run was away.
-                review_experiments(run, [each.result.sample_id for each in recordings])
-    except BaseException:
-        Run.objects.filter(pk=run.pk, job__isnull=True).delete()
-        raise
+        # Someone may have withdrawn while the run was away. Later withdrawals find its rows by themselves.
+        for batch in in_turns(recordings if options.bundled else (), 500):
+            with transaction.atomic():
+                lock_datasets([dataset])
+                discard_withdrawn(run.results.all(), [each.result.sample_id for each in batch])
+        job = stage_job(run, short=len(recordings) <= SHORT_RUN_SAMPLES)
+        # A sample that failed after its answer still gets its label.
+        for stage, answered in ((LABEL, False), (ESTIMATE, True)):
+            failed = [each for each in recordings if each.failure and (each.result.answer is not None) == answered]
+            for batch in in_turns(failed, 100):
+                fail_steps(job, stage=stage, reasons={each.result.pk: each.failure for each in batch})
+        publish_run(run, job)
     return run
 
 

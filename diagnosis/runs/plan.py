@@ -1,9 +1,8 @@
 """The stages of a run, in order."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from annotation.jobs.stages import STATISTICS_QUEUE, WHOLE_JOB, Stage
+from annotation.jobs.stages import STATISTICS_QUEUE, Stage
 from diagnosis.runs.options import RunOptions
 
 PREPARE = Stage("prepare", "Loading the model", essential=True)
@@ -13,7 +12,7 @@ SUMMARISE = Stage("summarise", "Statistics", queue=STATISTICS_QUEUE, phase=2, es
 LOCATE = Stage("locate", "Locating concepts", phase=2, after=LABEL.name, batch=8)
 OCCLUDE = Stage("occlude", "Occluded images", phase=2, after=LOCATE.name, batch=4)
 ESTIMATE = Stage("estimate", "Effects", queue=STATISTICS_QUEUE, phase=2, after=OCCLUDE.name, batch=16)
-CONFIRM = Stage("confirm", "Audit", phase=2, after=ESTIMATE.name, batch=4)
+CONFIRM = Stage("confirm", "Confirming uses", phase=2, after=ESTIMATE.name, batch=4)
 
 RELABEL = Stage("relabel", "Relabelling", essential=True)
 
@@ -23,18 +22,12 @@ def experiment_stages(options: RunOptions) -> list[Stage]:
         return []
     if options.recorded:
         return [replace(ESTIMATE, after=LABEL.name)]
-    return [LOCATE, OCCLUDE, ESTIMATE, *([CONFIRM] if options.audit else [])]
+    # Audited or not: without it, a large experiment could show only which concepts are not used.
+    return [LOCATE, OCCLUDE, ESTIMATE, CONFIRM]
 
 
-def is_last(stage: Stage, options: RunOptions) -> bool:
-    return stage.name == [LABEL, *experiment_stages(options)][-1].name
-
-
-def steps_of(options: RunOptions, result_ids: Sequence[int]) -> dict[Stage, Sequence[int]]:
-    labelling = [replace(LABEL, after="")] if options.recorded else [EXPLAIN, LABEL]
-    return {
-        **({} if options.recorded else {PREPARE: [WHOLE_JOB]}),
-        **dict.fromkeys([*labelling, *experiment_stages(options)], result_ids),
-        # Of the stages in one phase the last goes first, so the labels' statistics do not wait for the effects.
-        SUMMARISE: [WHOLE_JOB],
-    }
+def stages_of(options: RunOptions) -> list[Stage]:
+    """An essential stage runs once, and the others for each sample."""
+    labelling = [replace(LABEL, after="")] if options.recorded else [PREPARE, EXPLAIN, LABEL]
+    # Of the stages in one phase the last goes first, so the labels' statistics do not wait for the effects.
+    return [*labelling, *experiment_stages(options), SUMMARISE]

@@ -14,9 +14,9 @@ from annotation.jobs.models import Job, Step
 from annotation.jobs.scheduling import lock_job
 from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.behaviour import Thresholds
-from diagnosis.runs.models import Run
+from diagnosis.runs.models import Result, Run
 from diagnosis.runs.plan import RELABEL, SUMMARISE
-from diagnosis.runs.staleness import review_experiments
+from diagnosis.runs.staleness import discard_withdrawn
 
 
 @transaction.atomic
@@ -30,11 +30,13 @@ def relabel_run(run: Run, *, thresholds: Thresholds | None = None) -> Job:
 
 def follow_should_knows(*, dataset: Dataset, version: int, sample_ids: Collection[int], **signal: Any) -> None:
     """Move the dataset's runs on to a new version of its SKs."""
-    for run in dataset.runs.filter(job__isnull=False).order_by("pk"):
+    runs = list(dataset.runs.filter(job__isnull=False).select_for_update(no_key=True).order_by("pk"))
+    # Of unseen runs too. All else can wait for a worker.
+    discard_withdrawn(Result.objects.all(), sample_ids)
+    for run in runs:
         _next_round(run, should_know_version=version)
         labelled = run.results.filter(labelled=True)
         if sum(labelled.filter(sample_id__in=batch).update(label_outdated=True) for batch in batched(sample_ids)):
-            review_experiments(run, sample_ids)
             _queue(run)
 
 

@@ -11,7 +11,7 @@ DONE, FAILED, PENDING = STATUSES = ("done", "failed", "pending")
 
 
 def visible_runs() -> QuerySet[Run]:
-    """All but those that an import is still staging."""
+    """All but those that are being staged or deleted."""
     return Run.objects.filter(job__isnull=False).select_related("job", "dataset")
 
 

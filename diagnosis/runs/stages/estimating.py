@@ -1,20 +1,14 @@
-"""From answers to effects, checks and verdicts."""
+"""From answers to effects and checks."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, product
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from annotation.graphs.triplets import box_iou
-from annotation.graphs.versions import should_knows_of
-from annotation.proposing.phrases import label_key
-from diagnosis.inference.locating import SAME_OBJECT_IOU, should_know_boxes
 from diagnosis.method.estimating import Unidentifiable, estimate_effects
 from diagnosis.method.regions import is_mostly_covered
 from diagnosis.method.tables import interaction
 from diagnosis.runs.models import UNREADABLE, Effect, Result, Run
-from diagnosis.runs.plan import is_last
 from diagnosis.runs.stages.judging import judge_uses, store_effects
 from diagnosis.runs.stages.tables import NO_NOUN, STANDS, Table, has_outcome, outcomes_of
 from diagnosis.runs.stages.tools import Bench
@@ -34,7 +28,7 @@ def estimate(bench: Bench) -> None:
             except Unidentifiable as error:
                 result.effects_reason = str(error)
         fields = ("effects_reason", "blind", "fragile", "estimator", "interactions", "unreadable_counterfactuals")
-        store_effects(bench, result, effects, fields, finished=is_last(bench.claim.stage, bench.run.options))
+        store_effects(bench, result, effects, fields)
 
 
 def _obstacle(result: Result) -> str:
@@ -62,7 +56,6 @@ def _effects(run: Run, result: Result) -> list[Effect]:
     result.estimator, result.unreadable_counterfactuals = found.estimator, table.unreadable
     result.interactions = _interactions(result, table.factors, hidden, outcomes[:, 0])
     stated = {name for statement in result.statements for name in (statement.subject, statement.object)}
-    expected = _expected(run, result, chain(*table.factors))
     shares = {each["concept"]: each.get("own_share") for each in result.concepts}
     effects = [
         Effect(
@@ -76,26 +69,12 @@ def _effects(run: Run, result: Result) -> list[Effect]:
             nouns=list(zip(table.nouns, found.effect[number, 1:].tolist(), strict=False)),
             mostly_covered=(share := shares.get(name)) is not None and is_mostly_covered(share),
             stated=not stated.isdisjoint(names),
-            expected=not expected.isdisjoint(names),
         )
         for number, names in enumerate(table.factors)
         for name in names
     ]
-    judge_uses(effects, table, result, audited=run.options.audit)
+    judge_uses(effects, table)
     return effects
-
-
-def _expected(run: Run, result: Result, names: Iterable[str]) -> set[str]:
-    """The concepts that the SKs hold, under the same label or another."""
-    rows = should_knows_of([result.sample_id], version=run.should_know_version)[result.sample_id]
-    known = should_know_boxes([row.triplet for row in rows])
-    keys = set(map(label_key, known))
-    return {name for name in names if label_key(name) in keys} | {
-        each["concept"]
-        for each in result.concepts
-        for own, other in product(each["boxes"], chain(*known.values()))
-        if box_iou(own, other) >= SAME_OBJECT_IOU
-    }
 
 
 def _interactions(

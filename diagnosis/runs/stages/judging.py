@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annotation.graphs.versions import should_knows_of
 from diagnosis.method import audit
+from diagnosis.runs.expectations import set_expectations
 from diagnosis.runs.models import Effect, Result
 from diagnosis.runs.scenes import Scene
 from diagnosis.runs.stages.occluding import Trial, answered, hiding
 from diagnosis.runs.stages.tables import CONFIRMATION, Table
 from diagnosis.runs.stages.tools import Bench
-from diagnosis.runs.staleness import save_experiment
+from diagnosis.runs.staleness import hold_version, save_experiment
 
 
 def confirm(bench: Bench) -> None:
@@ -27,28 +29,26 @@ def confirm(bench: Bench) -> None:
         if effects := list(result.effects.all()):
             table = Table(result, used_effect=options.used_effect)
             result.unreadable_counterfactuals = table.unreadable
-            judge_uses(effects, table, result, audited=True)
-        store_effects(bench, result, effects, ("counterfactuals", "unreadable_counterfactuals"), finished=True)
+            judge_uses(effects, table)
+        store_effects(bench, result, effects, ("counterfactuals", "unreadable_counterfactuals"))
 
 
-def judge_uses(effects: Sequence[Effect], table: Table, result: Result, *, audited: bool) -> None:
-    # Without SKs, nothing tells a shortcut from what was expected.
-    with_verdicts = audited and result.should_know_count > 0
+def judge_uses(effects: Sequence[Effect], table: Table) -> None:
     uses = audit.find_uses(table.hidden[table.known], table.outcomes[table.known], _sizes(effects), table.limits)
     for effect in effects:
         effect.use = uses[effect.factor]
         effect.used = audit.is_used(uses[effect.factor], mostly_covered=effect.mostly_covered)
-        effect.verdict = (with_verdicts and audit.verdict(in_should_know=effect.expected, used=effect.used)) or ""
 
 
-def store_effects(
-    bench: Bench, result: Result, effects: Sequence[Effect], fields: Sequence[str], *, finished: bool
-) -> None:
+def store_effects(bench: Bench, result: Result, effects: Sequence[Effect], fields: Sequence[str]) -> None:
     with bench.claim.finishing(result.pk):
+        # The SKs as they are now, since a relabelling may have passed this sample while it had no effects.
+        rows = should_knows_of([result.sample_id], version=hold_version(bench.run))[result.sample_id]
+        set_expectations(effects, result.concepts, [row.triplet for row in rows], audited=bench.run.options.audit)
         if save_experiment(result, fields):
             Effect.objects.filter(result=result).delete()
             Effect.objects.bulk_create(effects)
-        Result.objects.filter(pk=result.pk).update(finished=finished)
+        Result.objects.filter(pk=result.pk).update(finished=bench.ends_sample)
 
 
 def _sizes(effects: Sequence[Effect]) -> np.ndarray:

@@ -11,14 +11,19 @@ from django.db import transaction
 
 from annotation.datasets.models import Sample
 from annotation.graphs.models import ShouldKnow
+from annotation.jobs.control import repeat_steps
+from annotation.jobs.models import Job, Step
+from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.inference.embeddings import embeddings_of
 from diagnosis.method import behaviour
 from diagnosis.method.answers import score_answer
 from diagnosis.method.contradictions import contradicts, entailment_queries
 from diagnosis.method.statements import Statement
 from diagnosis.runs.models import Result, Run
-from diagnosis.runs.plan import LABEL, is_last
+from diagnosis.runs.plan import SUMMARISE
+from diagnosis.runs.recordings import NO_ANSWER
 from diagnosis.runs.stages.tools import Bench, Overtaken
+from diagnosis.runs.staleness import REVIEWED_FIELDS, review_experiments
 
 RELABEL_BATCH = 500
 NO_SHOULD_KNOW = "The sample has no SHOULD-KNOWs."
@@ -31,6 +36,9 @@ _LABEL_FIELDS = (
 
 
 def label(bench: Bench) -> None:
+    # Retrying a recorded run brings no answer, and a sample without one is not a wrong one.
+    for result in bench.results().filter(answer=None):
+        bench.claim.fail(result.pk, NO_ANSWER)
     scores = _scores(bench, list(bench.results()))
     while bench.claim.unfinished:
         bench.run.refresh_from_db()
@@ -39,16 +47,18 @@ def label(bench: Bench) -> None:
             bench.hold_round()
             for pk, fields in changes.items():
                 Result.objects.filter(pk=pk).update(
-                    **fields, score=scores.get(pk), labelled=True, finished=is_last(LABEL, bench.run.options)
+                    **fields, score=scores.get(pk), labelled=True, finished=bench.ends_sample
                 )
+            _summarise_afterwards(bench.claim.job)
 
 
 def relabel(bench: Bench) -> None:
     """Each batch stands by itself, so a repeat of the step goes on where this one stopped."""
     outdated = bench.run.results.filter(label_outdated=True)
-    while results := list(outdated.only("run", "sample", "really_know", *_LABEL_FIELDS)[:RELABEL_BATCH]):
+    while results := list(outdated.only("really_know", *REVIEWED_FIELDS, *_LABEL_FIELDS)[:RELABEL_BATCH]):
         bench.claim.check()
         bench.run.refresh_from_db()
+        review_experiments(bench.run, results)
         changes = _label_changes(bench, results)
         with suppress(Overtaken), transaction.atomic():
             bench.hold_round()
@@ -60,6 +70,12 @@ def relabel(bench: Bench) -> None:
                 Result.objects.filter(pk__in=ids).update(**changes[ids[0]], label_outdated=False)
     with bench.claim.finishing():
         pass
+
+
+def _summarise_afterwards(job: Job) -> None:
+    """A sample that is retried gets its label after the statistics were made."""
+    if job.steps.filter(stage=SUMMARISE.name, item=WHOLE_JOB).exclude(status=Step.Status.PENDING).exists():
+        repeat_steps(job, stages=[SUMMARISE], items=[WHOLE_JOB])
 
 
 def _scores(bench: Bench, results: Sequence[Result]) -> dict[int, float | None]:

@@ -65,6 +65,10 @@ class Bench(BaseBench[Run]):
     def results(self) -> QuerySet[Result]:
         return self.run.results.filter(pk__in=self.claim.unfinished).select_related("sample__image")
 
+    @property
+    def ends_sample(self) -> bool:
+        return all(stage.after != self.claim.stage.name for stage in self.claim.job.stages)
+
     def hold_round(self) -> None:
         """Keep the run's SKs and thresholds as they were read until the transaction ends, or raise Overtaken."""
         runs = Run.objects.select_for_update(no_key=True).filter(pk=self.run.pk)

@@ -4,8 +4,8 @@ import pytest
 from diagnosis.method.behaviour import (
     Comparison,
     Thresholds,
+    behaviour_shares,
     chance_comparisons,
-    chance_shares,
     compare,
     label_behaviour,
     match_statements,
@@ -72,17 +72,21 @@ def test_bad_arguments_are_refused():
         compare(np.eye(2), protocol="paper")
 
 
+def chance_shares(samples):
+    return behaviour_shares(chance_comparisons(samples, samples, protocol="default", seed=0), **DEFAULT)
+
+
 def test_chance_never_sets_a_sample_against_itself():
     samples = list(np.eye(60)[:, np.newaxis])
 
-    assert chance_shares(samples, samples, **DEFAULT, seed=0) == {"aligned": 0, "expanded": 0, "divergent": 1}
-    assert chance_shares(samples[:1], samples[:1], **DEFAULT, seed=0) is None
+    assert chance_shares(samples) == {"aligned": 0, "expanded": 0, "divergent": 1}
+    assert chance_shares(samples[:1]) is None
 
 
 def test_chance_reflects_how_alike_the_samples_are():
     samples = list(np.eye(2)[[0, 0, 0, 1], np.newaxis])
 
-    assert chance_shares(samples, samples, **DEFAULT, seed=0)["aligned"] == 6 / 12
+    assert chance_shares(samples)["aligned"] == 6 / 12
 
 
 def test_chance_is_seeded_and_grows_no_faster_than_the_run():

@@ -58,7 +58,7 @@ def test_digests_follow_retries_new_should_knows_and_refreshed_effects(monkeypat
     stages = (before, retried, relabelled, refreshed)
     assert [each["really-knows"][0][0].value for each in stages] == [9, 10, 10, 10]
     assert [len(each["missed"]) for each in stages] == [3, 3, 1, 1]
-    assert [len(each["unexpected"]) for each in stages] == [2, 2, 2, 1]
+    assert [len(each["unexpected"]) for each in stages] == [2, 2, 1, 1]
 
 
 def test_workers_digest_so_that_no_page_has_to_even_under_new_thresholds(monkeypatch):

@@ -183,6 +183,8 @@ def test_stale_effects_and_a_failed_job_are_announced_with_their_remedies(as_adm
     sample = planted_sample()
     run = diagnose(sample.dataset)
     approve(sample, [fact("lamp near book")])
+    worker_for(PlantedModel()).drain()
+    approve(sample, [fact("lamp on book")])
     cancel_job(Run.objects.get().relabelling)
     Job.objects.filter(pk=run.job_id).update(status=Job.Status.FAILED, error="The model is gone.")
 

@@ -46,8 +46,8 @@ def away(tmp_path):
     return carried
 
 
-def bring_back(dataset, bundle):
-    run = import_bundle(dataset=dataset, path=bundle)
+def bring_back(dataset, path):
+    run = import_bundle(dataset=dataset, path=path)
     worker_for(PlantedModel(lambda seen: 1 / 0)).drain()
     return Run.objects.get(pk=run.pk)
 
@@ -76,15 +76,17 @@ def test_a_run_comes_back_with_its_results_failures_settings_and_provenance(away
     assert "revision planted, float32" in as_admin.get(f"{here.get_absolute_url()}method/").text
 
 
-@pytest.mark.parametrize("while_away", [True, False])
-def test_a_withdrawal_reaches_a_run_that_was_made_elsewhere(away, while_away):
-    leaving, staying = planted_sample(), planted_sample(shade=1)
+@pytest.mark.parametrize("moment", ["away", "queued", "analysed"])
+def test_a_withdrawal_reaches_a_run_that_was_made_elsewhere(away, moment):
+    leaving, _ = planted_sample(), planted_sample(shade=1)
     _, bundle = away(leaving.dataset)
-    run = None if while_away else bring_back(leaving.dataset, bundle)
+    if moment != "away":
+        run = (bring_back if moment == "analysed" else import_bundle)(dataset=leaving.dataset, path=bundle)
 
     purge_should_knows(dataset=leaving.dataset, rows=ShouldKnow.objects.filter(sample=leaving), note="Withdrawn")
 
-    gone, kept = result_rows(run or bring_back(staying.dataset, bundle))
+    worker_for(PlantedModel()).drain()
+    gone, kept = result_rows(bring_back(leaving.dataset, bundle) if moment == "away" else run)
     assert (gone["concepts"], gone["effects"], WITHDRAWN in gone["reason"]) == ([], [], True)
     assert len(kept["effects"]) == 2
 

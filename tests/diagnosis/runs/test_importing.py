@@ -3,12 +3,13 @@ import json
 import pytest
 
 from annotation.formats.faults import BadInput
+from annotation.jobs.control import resume_job
 from diagnosis.inference.protocols import Refusal
 from diagnosis.runs.exporting import result_rows, results_as_text
 from diagnosis.runs.importing import import_run
 from diagnosis.runs.models import Run
 from diagnosis.runs.options import RunOptions
-from diagnosis.runs.staleness import refresh_stale_effects
+from diagnosis.runs.summary import run_summary
 from tests.factories import approve
 from tests.planted import NAMES, PlantedModel, diagnose, fact, planted_sample, worker_for
 
@@ -133,14 +134,29 @@ def test_a_file_with_a_byte_order_mark_and_blank_lines_reads_the_same(analyse):
     assert list(result_rows(untidy)) == list(result_rows(analyse(dataset, [RECORDED])))
 
 
-def test_new_should_knows_make_recorded_verdicts_stale_until_refreshed(analyse):
+def test_recorded_verdicts_follow_new_should_knows(analyse):
     sample = planted_sample(key="7")
     run = analyse(sample.dataset, [RECORDED], audit=True)
     assert next(result_rows(run))["effects"][0]["verdict"] == "expected"
 
     approve(sample, [fact("lamp near book")])
 
-    assert refresh_stale_effects(run) == 1
     worker_for(PlantedModel()).drain()
     [row] = result_rows(run)
     assert (row["effects"][0]["verdict"], row["effects_stale"], row["status"]) == ("shortcut", False, "done")
+
+
+def test_retrying_does_not_score_a_sample_without_an_answer_as_wrong(analyse):
+    planted_sample(key="8")
+    run = analyse(planted_sample(key="7").dataset, [RECORDED, {"id": 8, "status": "failed", "reason": "Timed out."}])
+
+    resume_job(run.job)
+    worker_for(PlantedModel()).drain()
+
+    assert [(row["status"], row["score"]) for row in result_rows(run)] == [("done", 1), ("failed", None)]
+
+
+def test_verdicts_in_the_file_do_not_make_an_audit_of_labels_only(analyse):
+    line = {**RECORDED, "effects": [{"concept": "cup", "verdict": "expected"}]}
+
+    assert run_summary(analyse(planted_sample(key="7").dataset, [line], labels_only=True))["audit"] is None

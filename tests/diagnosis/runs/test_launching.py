@@ -68,7 +68,7 @@ def test_the_time_remaining_counts_the_runs_ahead_at_an_earlier_runs_pace():
 
     second, third = launch(dataset, seed=1), launch(dataset, seed=2, labels_only=True)
 
-    assert time_remaining() == {second.pk: timedelta(seconds=70), third.pk: timedelta(seconds=110)}
+    assert time_remaining() == {second.pk: timedelta(seconds=80), third.pk: timedelta(seconds=120)}
 
 
 def test_the_count_of_calls_matches_a_run_with_six_concepts():

@@ -113,16 +113,18 @@ def test_a_sample_without_should_knows_gets_effects_but_no_verdicts():
     assert (by_concept(row), by_concept(row, "verdict")) == ({"cup": 1, "table": 0}, {"cup": None, "table": None})
 
 
-def test_beyond_the_budget_uses_are_confirmed_on_fresh_images():
+@pytest.mark.parametrize("audit", [False, True])
+def test_beyond_the_budget_uses_are_confirmed_on_fresh_images(audit):
     says = [f"{first} near {second}" for first, second in zip(NAMES[::2], NAMES[1::2], strict=True)]
     model = PlantedModel(lambda seen: 0.9 if {"cup", "lamp", "fork"} <= seen else 0.1, says)
 
-    row = only_row(diagnose(planted_sample().dataset, model, audit=True))
+    row = only_row(diagnose(planted_sample().dataset, model, audit=audit))
 
     assert row["estimator"] == "joint"
     assert sum("purpose" not in each for each in row["counterfactuals"]) == 127
     assert any(each.get("purpose") == "confirmation" for each in row["counterfactuals"])
     assert {name for name, use in by_concept(row, "use").items() if use != "unused"} == {"cup", "lamp", "fork"}
+    assert set(by_concept(row, "use").values()) == {"supports", "unused"}
     assert all(each["low"] < each["effect"] < each["high"] for each in row["effects"])
 
 
@@ -272,6 +274,15 @@ def test_a_refused_sample_fails_alone_and_the_same_launch_retries_it():
     assert diagnose(dataset, willing) == run
     assert [row["status"] for row in result_rows(run)] == ["done", "done"]
     assert len(willing.requests) == 2
+
+
+def test_the_statistics_take_in_samples_that_were_retried():
+    dataset = planted_sample().dataset
+    diagnose(dataset, PlantedModel(lambda seen: Refusal("Overloaded.")), labels_only=True)
+
+    run = diagnose(dataset, labels_only=True)
+
+    assert (run.job.status, run_summary(run)["spearman"]["samples"]) == ("done", 1)
 
 
 def test_a_model_that_does_not_load_ends_the_run_with_its_error():

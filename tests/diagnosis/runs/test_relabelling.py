@@ -4,6 +4,7 @@ from annotation.graphs.models import ShouldKnow
 from annotation.graphs.versions import purge_should_knows
 from annotation.jobs.models import Job
 from diagnosis.method.behaviour import Thresholds
+from diagnosis.reports.frames import Frame
 from diagnosis.runs.exporting import result_rows, results_as_text
 from diagnosis.runs.relabelling import relabel_run
 from diagnosis.runs.staleness import refresh_stale_effects
@@ -90,6 +91,27 @@ def test_a_changed_relation_leaves_effects_fresh_but_a_moved_box_does_not():
     row = after_work(run, model)
     assert (row["status"], row["effects_stale"], row["effects"][0]["effect"]) == ("done", False, 0)
     assert len(model.requests) <= 3
+
+
+def test_should_knows_that_come_after_the_experiment_do_not_make_shortcuts_of_their_own_concepts():
+    sample = planted_sample(should_know=())
+    run = diagnose(sample.dataset, audit=True)
+
+    approve(sample, [fact("cup on table")])
+
+    row = after_work(run)
+    assert (Frame(run).shortcut.tolist(), row["effects_stale"]) == ([False], True)
+    assert [each["verdict"] for each in row["effects"]] == ["expected", "ignored"]
+
+
+def test_a_refresh_need_not_wait_for_the_relabelling():
+    sample = planted_sample()
+    run = diagnose(sample.dataset)
+
+    approve(sample, [fact("lamp near book")])
+
+    assert refresh_stale_effects(run) == 1
+    assert after_work(run, PlantedModel())["effects_stale"] is False
 
 
 def test_a_withdrawal_leaves_nothing_of_its_triplets_in_a_run():

@@ -1,0 +1,96 @@
+"""Making a run where nobody sees it, and then publishing it at once. A run is unseen for as long as it has no job."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from django.db import connection, transaction
+
+from annotation.accounts.models import User
+from annotation.datasets.models import Dataset
+from annotation.graphs.versions import current_version
+from annotation.jobs.control import repeat_steps, start_job
+from annotation.jobs.models import Job, Step
+from annotation.jobs.stages import WHOLE_JOB, Stage
+from diagnosis.runs.deleting import remove_abandoned_runs, remove_unseen
+from diagnosis.runs.environment import library_versions
+from diagnosis.runs.models import Result, Run
+from diagnosis.runs.options import RunOptions
+from diagnosis.runs.plan import stages_of
+from diagnosis.runs.turns import in_turns
+
+
+def lock_datasets(datasets: Iterable[Dataset]) -> None:
+    """Keep SKs from changing, and the same run from being launched twice, until the transaction ends."""
+    list(Dataset.objects.select_for_update(no_key=True).filter(pk__in=[each.pk for each in datasets]).order_by("pk"))
+
+
+def stage_run(dataset: Dataset, options: RunOptions, author: User | None, **fields: Any) -> Run:
+    return Run.objects.create(
+        dataset=dataset,
+        model=options.model,
+        launched_with=options.to_json(),
+        author=author,
+        should_know_version=0,
+        label_thresholds=asdict(options.thresholds),
+        **{"precision": options.precision, "environment": {"libraries": library_versions()}, **fields},
+    )
+
+
+@contextmanager
+def staged_run(dataset: Dataset, options: RunOptions, author: User | None, **fields: Any) -> Iterator[Run]:
+    """Unless the block publishes the run, nothing of it stays."""
+    remove_abandoned_runs()
+    run = stage_run(dataset, options, author, **fields)
+    try:
+        yield run
+    finally:
+        if Run.objects.filter(pk=run.pk, job=None).exists():
+            remove_unseen(run)
+
+
+def stage_job(run: Run, *, short: bool) -> Job:
+    """Make the steps for the run's results, in a job that no worker takes up before `publish_run`."""
+    stages = stages_of(run.options)
+    # A job without steps ends at once.
+    job = start_job(
+        title=f"{run}: {run.model} on {run.dataset}",
+        steps=dict.fromkeys(stages, ()),
+        parameters={"run": run.pk},
+        priority=Job.Priority.SHORT if short else Job.Priority.LONG,
+    )
+    Step.objects.bulk_create(
+        Step(job=job, stage=stage.name, item=WHOLE_JOB, status=Step.Status.PENDING)
+        for stage in stages
+        if stage.essential
+    )
+    for ids in in_turns(run.results.values_list("pk", flat=True), 1000):
+        with transaction.atomic():
+            for stage in stages:
+                if not stage.essential:
+                    _add_steps(job, stage, run, first=ids[0], last=ids[-1])
+    return job
+
+
+@transaction.atomic
+def publish_run(run: Run, job: Job) -> Job:
+    """From here on the run follows the SKs, starting at their present version."""
+    lock_datasets([run.dataset])
+    run.job, run.should_know_version = job, current_version(run.dataset)
+    run.save(update_fields=["job", "should_know_version"])
+    # Unlike resuming, this opens the job without retrying the failures that came with a recording.
+    repeat_steps(job, stages=(), items=())
+    return job
+
+
+def _add_steps(job: Job, stage: Stage, run: Run, *, first: int, last: int) -> None:
+    """The database makes them, in a tenth of the time that building so many models takes."""
+    status = Step.Status.BLOCKED if stage.after else Step.Status.PENDING
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Step._meta.db_table} (job_id, stage, item, status, attempts, seconds, reason)"
+            f" SELECT %s, %s, id, %s, 0, 0, '' FROM {Result._meta.db_table}"
+            " WHERE run_id = %s AND id BETWEEN %s AND %s ORDER BY id",
+            [job.pk, stage.name, status.value, run.pk, first, last],
+        )
