@@ -1,6 +1,7 @@
 """The folder that holds an installation's data."""
 
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,11 +13,17 @@ def prepare_home(path: Path) -> Path:
     return home
 
 
+def private_file(path: Path) -> Path:
+    """Make it for its owner alone, since a home that the user made may be open to all."""
+    with suppress(FileExistsError):
+        path.touch(mode=0o600, exist_ok=False)
+    return path
+
+
 def stored_secret(home: Path) -> str:
     """Return the installation's secret key, making it on first use."""
-    path = home / "secret_key"
+    path = private_file(home / "secret_key")
     with FileLock(home / "secret_key.lock"):
-        path.touch(mode=0o600)
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()

@@ -1,41 +1,37 @@
 """The one module that reads the environment. It needs no variable to start; docs/configuration.md lists them."""
 
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 from django.contrib.messages import constants as message_levels
-from django.core.exceptions import ImproperlyConfigured
 
 from annotation.jobs.profiles import PROFILES
-from diavlo_site.home import prepare_home, stored_secret
+from diavlo_site import variables as env
+from diavlo_site.home import prepare_home, private_file, stored_secret
 
-env = environ.Env()
+_ESCAPING = ", with any / ? # or @ in its password percent-encoded"
 
-HOME = prepare_home(Path(env.str("DIAVLO_HOME", default="~/.diavlo")))
-SECRET_KEY = env.str("DIAVLO_SECRET_KEY", default="") or stored_secret(HOME)
-DEBUG = env.bool("DIAVLO_DEBUG", default=False)
+HOME = prepare_home(Path(env.text("DIAVLO_HOME", "~/.diavlo")))
+SECRET_KEY = env.text("DIAVLO_SECRET_KEY") or stored_secret(HOME)
+DEBUG = env.parsed("DIAVLO_DEBUG", env.switch, "be 1 or 0")
 
-PROFILE = env.str("DIAVLO_PROFILE", default="compact")
-if PROFILE not in PROFILES:
-    raise ImproperlyConfigured(f"DIAVLO_PROFILE is {PROFILE!r}; choose one of: {', '.join(PROFILES)}.")
-DEVICE = env.str("DIAVLO_DEVICE", default="auto")
-ENDPOINT_API_KEY = env.str("DIAVLO_ENDPOINT_API_KEY", default="")
-ENDPOINT_CONCURRENCY = env.int("DIAVLO_ENDPOINT_CONCURRENCY", default=8)
-ENDPOINT_TIMEOUT = env.float("DIAVLO_ENDPOINT_TIMEOUT", default=120)
-if ENDPOINT_CONCURRENCY < 1 or ENDPOINT_TIMEOUT <= 0:
-    raise ImproperlyConfigured("DIAVLO_ENDPOINT_CONCURRENCY and DIAVLO_ENDPOINT_TIMEOUT must be above 0.")
-PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", default="")
-PROLIFIC_API_URL = env.str("PROLIFIC_API_URL", default="https://api.prolific.com")
+PROFILE = env.parsed("DIAVLO_PROFILE", lambda name: PROFILES[name].name, f"be {' or '.join(PROFILES)}", "compact")
+DEVICE = env.text("DIAVLO_DEVICE", "auto")
+ENDPOINT_API_KEY = env.text("DIAVLO_ENDPOINT_API_KEY")
+ENDPOINT_CONCURRENCY = env.parsed("DIAVLO_ENDPOINT_CONCURRENCY", env.count, "be a whole number above 0", "8")
+ENDPOINT_TIMEOUT = env.parsed("DIAVLO_ENDPOINT_TIMEOUT", env.seconds, "be a number of seconds above 0", "120")
+PROLIFIC_API_TOKEN = env.text("PROLIFIC_API_TOKEN")
+PROLIFIC_API_URL = env.text("PROLIFIC_API_URL", "https://api.prolific.com")
 
 # Addresses
 
-PUBLIC_URL = env.str("DIAVLO_PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = env.parsed(
+    "DIAVLO_PUBLIC_URL", env.site_address, "look like https://diavlo.example.org, with no path", "http://127.0.0.1:8000"
+)
 _public = urlsplit(PUBLIC_URL)
-if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
-    raise ImproperlyConfigured("DIAVLO_PUBLIC_URL must look like https://diavlo.example.org, with no path.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _public.hostname]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 BEHIND_HTTPS_PROXY = _public.scheme == "https"
@@ -49,19 +45,19 @@ if BEHIND_HTTPS_PROXY:
 # Database, broker and files
 
 DATABASES: dict[str, dict[str, Any]]
-EMBEDDED = not env.str("DATABASE_URL", default="")
+EMBEDDED = not env.text("DATABASE_URL")
 if EMBEDDED:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": HOME / "diavlo.sqlite3",
+            "NAME": private_file(HOME / "diavlo.sqlite3"),
             "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL;", "transaction_mode": "IMMEDIATE", "timeout": 30},
         }
     }
 else:
-    DATABASES = {"default": env.db("DATABASE_URL")}
-    if "postgresql" not in DATABASES["default"]["ENGINE"]:
-        raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database. Unset it to use SQLite.")
+    DATABASES = {
+        "default": env.parsed("DATABASE_URL", env.postgresql, f"be unset, or like postgres://USER@HOST/NAME{_ESCAPING}")
+    }
     # So that a server that has vanished gives an error, and not a wait for ever.
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 10,
@@ -73,8 +69,10 @@ else:
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", default="")
+REDIS_URL = env.parsed("REDIS_URL", env.redis_address, f"look like redis://HOST:6379/0{_ESCAPING}")
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+if REDIS_URL.lower().startswith("rediss:"):
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu would accept any certificate.
 # Nobody waits for a broker that is down: the sweeper sends the message later.
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5} if REDIS_URL else {}
@@ -94,7 +92,7 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "diavlo_site.storage.DiskStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if _bucket := env.str("DIAVLO_S3_BUCKET", default=""):
+if _bucket := env.text("DIAVLO_S3_BUCKET"):
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": _bucket}}
 
 # The web app

@@ -12,6 +12,7 @@ from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
 from annotation.studies.designing import create_study
 from annotation.studies.models import Study
+from diavlo_site.home import private_file
 
 DATASET = "demo"
 DESCRIPTION = "Public-domain and CC0 photos from scikit-image. The SHOULD-KNOWs and candidates are model-labelled."
@@ -40,7 +41,6 @@ def admin_password() -> str | None:
     path = settings.HOME / "demo_password"
     admin = User.objects.filter(username=ADMIN).first()
     if admin is None:
-        path.touch(mode=0o600)
-        path.write_text(secrets.token_urlsafe(12))
+        private_file(path).write_text(secrets.token_urlsafe(12))
         admin = User.objects.create_user(ADMIN, password=path.read_text(), role=User.Role.ADMIN)
     return path.read_text() if path.exists() and admin.check_password(path.read_text()) else None
