@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 _PATTERNS = (
     r"\b(?:[0-9a-f]{24}|[0-9a-f]{32})\b",  # Prolific's ids; studies' keys and participants' secrets
-    r"\beyJ[\w-]+\.[\w-]+\.[\w-]*",  # Prolific's signed links
+    r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*",  # Prolific's signed links. With \b, "eyJ-eyJ-…" takes quadratic time.
     r"(?<=DETAIL:  ).*",  # PostgreSQL quotes the row that it refused.
     r"(?:(?<=secret=)|(?<=token=)|(?<=PROLIFIC_PID=)|(?<=SESSION_ID=))[^&\s'\"]+",
     r"(?<=://)[^/\s@]+(?=@)",  # a URL's user and password

@@ -64,3 +64,9 @@ def test_configured_keys_are_hidden_unless_they_are_mere_placeholders():
     formatter = RedactingFormatter("%(message)s", secrets=["sk-live+1234", "none", ""])
 
     assert formatter.format(logging.makeLogRecord({"msg": "none took sk-live+1234"})) == "none took [hidden]"
+
+
+def test_a_long_header_that_resembles_many_signed_links_does_not_stall_the_log():
+    header = "eyJ-" * 1_000_000
+
+    assert RedactingFormatter("%(message)s", secrets=[]).format(logging.makeLogRecord({"msg": header})) == header
