@@ -5,8 +5,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from hashlib import file_digest
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
@@ -16,6 +17,8 @@ from django.core.files.storage import default_storage
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 
+from annotation.datasets.images import image_bytes
+from annotation.datasets.models import Image
 from annotation.formats.faults import shown
 from annotation.formats.folders import leaves_folder
 from annotation.formats.records import MAX_LINE_LENGTH
@@ -36,19 +39,21 @@ class Restored(NamedTuple):
     rows: int
     files: int
     made_at: str
+    missing_photos: int
 
 
 def restore_backup(path: Path) -> Restored:
     with _reading(str(path)), ZipFile(path) as archive, ExitStack() as undo:
         manifest = _manifest(archive)
-        restored = Restored(sum(manifest["rows"].values()), manifest["files"], str(manifest["made_at"])[:19])
+        rows, made_at = sum(manifest["rows"].values()), str(manifest["made_at"])[:19]
         with transaction.atomic():
             _restore_rows(archive, manifest)
             _restore_files(archive, manifest["files"], undo)
             for table in all_tables():
                 table.count_on_from(manifest["last_ids"][table.name])
+            missing = _missing_photos(archive)
         undo.pop_all()
-    return restored
+    return Restored(rows, manifest["files"], made_at, missing)
 
 
 @contextmanager
@@ -70,10 +75,14 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
         raise BackupError("This zip is not from `diavlo backup`. Bundles go to `import_samples` or `import_run`.")
     with archive.open(MANIFEST) as file:
         manifest: dict[str, Any] = json.loads(file.read(MAX_MANIFEST_BYTES))
-    if (manifest["format"], manifest["schema"]) != (FORMAT, schema()):
+    if (manifest["format"], manifest["schema"]) != (FORMAT, ours := schema()):
+        # A library's own tables can differ under one version of DiaVLo.
+        unlike = sorted({*manifest["schema"].get("migrations", [])} ^ {*ours["migrations"]})
         raise BackupError(
             f"The backup has the tables of DiaVLo {shown(manifest['version'])}, which are not those of this "
-            f"installation ({version('diavlo')}). Restore it with the DiaVLo that made it, and upgrade afterwards."
+            f"installation ({version('diavlo')}). "
+            + (f"Only one of them has the migration {shown(unlike[0])}. " if unlike else "")
+            + "Restore it with the DiaVLo and the libraries that made it, and upgrade afterwards."
         )
     return manifest
 
@@ -107,13 +116,34 @@ def _restore_files(archive: ZipFile, expected: int, undo: ExitStack) -> None:
     if outside := [name for name in names if leaves_folder(name)]:
         raise ValueError(f"the path {outside[0]} leaves the folder")
     for name in names:
-        # A name stands for its content, so a file that is there already is the same one.
-        if not default_storage.exists(name):
-            with archive.open(members[name]) as source:
-                content = File(source)
-                content.size = members[name].file_size
+        with archive.open(members[name]) as source:
+            content = File(source)
+            content.size = members[name].file_size
+            if not default_storage.exists(name):
                 undo.callback(_remove, name)
                 default_storage.save(name, content)
+            elif not _is_stored_as(name, source):
+                raise BackupError(
+                    f"The storage holds another file named {shown(name)}, and a restore replaces nothing. "
+                    "Give it a new DIAVLO_HOME, or an empty bucket."
+                )
+
+
+def _is_stored_as(name: str, source: Any) -> bool:
+    with default_storage.open(name) as stored:
+        return file_digest(stored, "sha256").digest() == file_digest(source, "sha256").digest()
+
+
+def _missing_photos(archive: ZipFile) -> int:
+    """A backup that was made with the wrong storage lacks photos, but this storage may have them."""
+    absent = {*Image.objects.values_list("digest", flat=True)} - {
+        PurePosixPath(each).name for each in archive.namelist()
+    }
+    for digest in list(absent):
+        with suppress(FileNotFoundError):
+            image_bytes(digest)
+            absent.remove(digest)
+    return len(absent)
 
 
 def _remove(name: str) -> None:

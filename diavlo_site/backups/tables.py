@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.apps import apps
+from django.contrib.sessions.models import Session
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
@@ -31,6 +32,8 @@ class Table:
         return self.model.__module__.startswith(OUR_PACKAGES) and self.model is not Attendance and self.rows.exists()
 
     def lines(self) -> Iterator[bytes]:
+        if self.model is Session:  # A session's key would sign any reader of the backup in to the live server.
+            return
         for row in self.rows.values_list(*(field.attname for field in self.fields)).iterator(chunk_size=200):
             yield json.dumps(row, default=_as_text, separators=(",", ":")).encode() + b"\n"
 

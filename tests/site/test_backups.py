@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.apps import apps
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 from django.db import connection
 
@@ -11,6 +12,7 @@ from annotation.datasets.images import load_pixels
 from annotation.datasets.models import Dataset, Image
 from annotation.studies.models import Judgement
 from diavlo_site.backups import writing
+from diavlo_site.backups.tables import schema
 from tests.annotation.studies.working import contribute, make_study
 from tests.factories import make_dataset
 from tests.planted import diagnose, planted_sample
@@ -113,6 +115,44 @@ def test_a_backup_of_the_wrong_place_is_an_error(backup, start_anew, settings, t
         call_command("backup", tmp_path / "empty.zip")
 
 
+def test_a_restore_tells_of_photos_that_neither_the_backup_nor_the_storage_has(backup, start_anew, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "elsewhere"
+    with pytest.raises(CommandError):
+        call_command("backup", backup)
+
+    start_anew()
+    with pytest.raises(CommandError, match="lacks photos that its samples need: 2"):
+        call_command("restore", backup)
+
+    start_anew()
+    settings.MEDIA_ROOT = tmp_path / "old"
+    call_command("restore", backup)
+
+
+def test_a_stored_file_stands_in_for_the_backups_only_if_it_is_the_same(backup, start_anew, settings, tmp_path):
+    (upload := tmp_path / "old/imports/1/files/samples.jsonl").parent.mkdir(parents=True)
+    upload.write_text("ours")
+    call_command("backup", backup)
+    start_anew()
+    settings.MEDIA_ROOT = tmp_path / "old"
+
+    upload.write_text("else")
+    with pytest.raises(CommandError, match=r"Nothing was restored.*another file named 'imports/1/"):
+        call_command("restore", backup)
+    assert (upload.read_text(), Judgement.objects.count()) == ("else", 0)
+
+    upload.write_text("ours")
+    call_command("restore", backup)
+    assert Judgement.objects.count() == 1
+
+
+def test_a_backup_signs_nobody_in(backup, as_admin):
+    call_command("backup", backup)
+
+    with zipfile.ZipFile(backup) as archive:
+        assert Session.objects.get().session_key.encode() not in b"".join(map(archive.read, archive.namelist()))
+
+
 def test_a_bad_backup_is_refused_with_its_cause_and_leaves_nothing(backup, start_anew, tmp_path):
     call_command("backup", backup)
     start_anew()
@@ -136,6 +176,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_leaves_nothing(backup, start
         (lambda zip: zip.pop("manifest.json"), "not from `diavlo backup`"),
         (lambda zip: zip.update({"manifest.json": b"[]"}), "damaged"),
         (in_manifest(schema={}, version="0.0.1"), "tables of DiaVLo '0.0.1'"),
+        (in_manifest(schema={"migrations": [*schema()["migrations"], "axes.0099"]}), "the migration 'axes.0099'"),
         (in_manifest(last_ids={}), "damaged"),
         (lambda zip: zip.pop(judgements), "studies_judgement is damaged"),
         (lambda zip: zip.update({judgements: b""}), "0 rows, not 1"),

@@ -16,7 +16,12 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         try:
-            rows, files, made_at = restore_backup(file)
+            rows, files, made_at, missing_photos = restore_backup(file)
         except BackupError as error:
             raise CommandError(f"Nothing was restored. {error}") from None
         self.stdout.write(f"Restored {rows:,} rows and {files:,} files, as they were at {made_at} UTC.")
+        if missing_photos:
+            raise CommandError(
+                f"The backup lacks photos that its samples need: {missing_photos:,}. "
+                "Copy the stored files over from the server that it came from."
+            )
