@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -50,14 +51,35 @@ def _run(arguments: list[str]) -> None:
         print(f"diavlo: there is no command {command!r}.\n\n{overview()}", file=sys.stderr)
         sys.exit(2)
     uses_data = get_commands().get(command, "").startswith(OUR_PACKAGES) or command in DJANGO_COMMANDS_ON_DATA
-    from annotation.jobs.outages import outage_behind
     from diavlo_site.database import prepare_database
 
+    # So that a command which a scheduler ends takes its unfinished files with it.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         if uses_data and not {"-h", "--help"} & set(arguments):
             prepare_database()
         execute_from_command_line(["diavlo", *arguments])
+    except KeyboardInterrupt:
+        sys.exit("diavlo: Interrupted.")
     except Exception as error:
-        if not (outage := outage_behind(error)):
+        if not (advice := _advice_on(error)):
             raise
-        sys.exit(f"diavlo: {outage} Mend that, and run the command again. ({' '.join(str(error).split())})")
+        sys.exit(f"diavlo: {advice} ({' '.join(str(error).split())})")
+
+
+def _advice_on(error: Exception) -> str:
+    """For a fault of the installation. One of the code keeps its traceback."""
+    import sqlite3
+
+    from botocore.exceptions import BotoCoreError, ClientError
+    from django.conf import settings
+
+    from annotation.jobs.outages import outage_behind
+
+    if outage := outage_behind(error):
+        return f"{outage} Mend that, and run the command again."
+    if isinstance(error, BotoCoreError | ClientError):
+        return "The S3 storage cannot be used. Check DIAVLO_S3_BUCKET and the AWS_* variables."
+    if getattr(error.__cause__, "sqlite_errorcode", None) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        return f"The database in {settings.HOME} is damaged. Keep it, and restore a backup into a new DIAVLO_HOME."
+    return ""

@@ -1,10 +1,9 @@
 """What `build_causal_graphs` and `evaluate_reasoning` have in common."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
 from annotation.datasets.naming import dataset_named
 from diagnosis.reasoning.exporting import rows_as_text
@@ -29,25 +28,20 @@ class ReasoningCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *, dataset: str, new: bool, **chosen: Any) -> None:
-        try:
+        with common.refusals(code=common.WRONG_USAGE):
             options = self.procedure.options.from_choices(chosen)
-        except ValueError as error:
-            raise CommandError(error, returncode=common.WRONG_USAGE) from None
         common.check_destinations(chosen["out"], chosen["summary"])
-        try:
+        with common.refusals():
             work, joined = self.procedure.launch(dataset_named(dataset), options, new=new)
-        except ValueError as error:
-            raise CommandError(error) from None
-        self.stdout.write(str(work.pk))
-        self.stdout.flush()
+        common.announce(self, work.pk)
         common.tell(self, f"{work.queued_job}: {counted(work.items.count(), 'sample')}.")
         wait_for_job(work.queued_job, cancel_on_interrupt=not joined)
         work.refresh_from_db()
         summary, later = summary_of(work), f"The page of {str(work).lower()} has it too."
         if out := chosen["out"]:
-            common.write_text(out, rows_as_text(work, form=common.form_of(out)), later=later)
+            common.write_file(out, rows_as_text(work, form=common.form_of(out)), later=later)
         if chosen["summary"]:
-            common.write_text(chosen["summary"], [json.dumps(summary, indent=2), "\n"], later=later)
+            common.write_file(chosen["summary"], common.summary_as_text(summary), later=later)
         for line in self.findings(work, summary):
             common.tell(self, line)
         for reason, count in summary["failures"].items():

@@ -1,25 +1,41 @@
 """What the commands that work on runs have in common."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from argparse import ArgumentTypeError
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
+from annotation.formats.archives import is_archive
 from annotation.formats.whole_files import written_whole
 from annotation.jobs.models import Job
 from annotation.jobs.profiles import PROFILES
 from diagnosis.inference.protocols import PRECISIONS
 from diagnosis.method.protocols import DEFAULT, PUBLISHED
+from diagnosis.runs.bundles import bundle_chunks
 from diagnosis.runs.exporting import results_as_text
 from diagnosis.runs.models import Run
 from diagnosis.runs.statuses import visible_runs
 from diagnosis.runs.summary import run_summary
-from diavlo_site.waiting import EXIT_WITH_FAILURES, wait_for_job
+from diavlo_site.waiting import printable, wait_for_job
 
 WRONG_USAGE = 2
+EXIT_WITH_FAILURES = 3
+EXPORT_LATER = "`diavlo export_run` can write it later."
 MODEL_HELP = "a Hugging Face id, a folder, a preset, or the endpoint's name for it"
+
+
+@contextmanager
+def refusals(*, code: int = 1) -> Iterator[None]:
+    """The services refuse with a ValueError that is worded for users."""
+    try:
+        yield
+    except ValueError as error:
+        raise CommandError(printable(str(error)), returncode=code) from None
 
 
 def run_numbered(number: int) -> Run:
@@ -64,24 +80,35 @@ def add_file_arguments(parser: CommandParser) -> None:
     parser.add_argument("--summary", type=Path, metavar="FILE", help="write the summary as JSON")
 
 
+def add_bundle_argument(parser: CommandParser) -> None:
+    parser.add_argument("--bundle", type=_zip_path, metavar="FILE.zip", help="write the run for import_run elsewhere")
+
+
+def _zip_path(text: str) -> Path:
+    if not is_archive(Path(text)):
+        raise ArgumentTypeError("must end in .zip")
+    return Path(text)
+
+
 def check_destinations(*paths: Path | None, sources: Sequence[Path] = ()) -> None:
     """Better now than after a day's run."""
-    given = [path.resolve() for path in paths if path]
-    if len({*given, *(path.resolve() for path in sources)}) < len(given) + len(sources):
+    given = [path for path in paths if path]
+    if len({path.resolve() for path in [*given, *sources]}) < len(given) + len(sources):
         raise CommandError("Each file needs a name of its own.", returncode=WRONG_USAGE)
     for path in given:
-        if path.is_dir():
-            raise CommandError(f"{path} is a folder; name a file.")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists() and not path.is_file():
+                raise CommandError(f"{path} is a {'folder' if path.is_dir() else 'device or a pipe'}; name a file.")
+            (folder := path.resolve().parent).mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
         except OSError as error:
             raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, pieces: Iterable[str], *, later: str = "`diavlo export_run` can write it later.") -> None:
+def write_file(path: Path, pieces: Iterable[str | bytes], *, later: str = EXPORT_LATER) -> None:
     try:
-        with written_whole(path) as file:
-            file.writelines(piece.encode() for piece in pieces)
+        with written_whole(path.resolve()) as file:
+            file.writelines(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}. {later}") from None
 
@@ -90,11 +117,17 @@ def form_of(path: Path) -> str:
     return "csv" if path.suffix.lower() == ".csv" else "jsonl"
 
 
-def write_files(run: Run, *, out: Path | None, summary: Path | None) -> None:
-    if out:
-        write_text(out, results_as_text(run, form=form_of(out)))
-    if summary:
-        write_text(summary, [json.dumps(run_summary(run), indent=2), "\n"])
+def summary_as_text(summary: Mapping[str, Any]) -> list[str]:
+    return [json.dumps(summary, indent=2), "\n"]
+
+
+def write_files(run: Run, files: Mapping[str, Any]) -> None:
+    if out := files.get("out"):
+        write_file(out, results_as_text(run, form=form_of(out)))
+    if summary := files.get("summary"):
+        write_file(summary, summary_as_text(run_summary(run)))
+    if bundle := files.get("bundle"):
+        write_file(bundle, bundle_chunks(run))
 
 
 def with_current_labels(run: Run) -> Run:
@@ -108,7 +141,7 @@ def see_through(command: BaseCommand, run: Run, job: Job, files: Mapping[str, An
     """Wait for a run's job, write its files, and tell what it found. Return the number of failed samples."""
     wait_for_job(job, cancel_on_interrupt=ours)
     run = with_current_labels(run)
-    write_files(run, out=files.get("out"), summary=files.get("summary"))
+    write_files(run, files)
     summary = run_summary(run)
     for line in _findings(summary):
         tell(command, line)
@@ -120,13 +153,15 @@ def exit_on_failures(count: int) -> None:
         raise CommandError(f"{count} of the samples failed.", returncode=EXIT_WITH_FAILURES)
 
 
+def announce(command: BaseCommand, number: int) -> None:
+    """At once, for a script that reads it while the command waits."""
+    command.stdout.write(str(number))
+    command.stdout.flush()
+
+
 def tell(command: BaseCommand, line: str) -> None:
-    """Standard output is kept for run numbers. Models' text must not steer the terminal."""
+    """Standard output is kept for run numbers."""
     command.stderr.write(printable(line), style_func=str)
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _findings(summary: Mapping[str, Any]) -> Iterable[str]:

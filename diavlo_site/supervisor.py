@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, Thread
 
 from django.conf import settings
 from filelock import FileLock, Timeout
@@ -22,12 +22,12 @@ def worker_log() -> Path:
     return settings.HOME / "worker.log"
 
 
-class Supervisor(Thread):
+class Supervisor(threading.Thread):
     """Starts a worker whenever none holds the lock, so it also takes over from one that dies."""
 
     def __init__(self) -> None:
         super().__init__(daemon=True)
-        self.stopping = Event()
+        self.stopping = threading.Event()
         self.child: subprocess.Popen[bytes] | None = None
         self.failed_starts = 0
 
@@ -56,9 +56,9 @@ class Supervisor(Thread):
 
 @contextmanager
 def embedded_worker() -> Iterator[Supervisor]:
-    """Keep a worker running during the block. On a server, the operator runs the workers."""
-    supervisor = Supervisor()
-    if not settings.EMBEDDED:
+    """Keep a worker running until the outermost such block ends. On a server, the operator runs the workers."""
+    supervisor = next((each for each in threading.enumerate() if isinstance(each, Supervisor)), None) or Supervisor()
+    if not settings.EMBEDDED or supervisor.is_alive():
         yield supervisor
         return
     supervisor.start()
@@ -79,9 +79,10 @@ def _worker_is_running() -> bool:
 
 def _start_worker() -> subprocess.Popen[bytes]:
     # The worker ends when its standard input closes, which happens even if this process is killed.
+    # Without -P, it would import the user's own workers.py or csv.py from the current folder.
     with worker_log().open("ab") as log:
         return subprocess.Popen(
-            [sys.executable, "-m", "diavlo_site", "worker", "--supervised"],
+            [sys.executable, "-P", "-m", "diavlo_site", "worker", "--supervised"],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

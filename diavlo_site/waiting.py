@@ -16,14 +16,18 @@ from diavlo_site.supervisor import embedded_worker, worker_log
 
 POLL_SECONDS = 0.3
 MAX_FAILED_STARTS = 3
-EXIT_WITH_FAILURES = 3
 
 
 class Interruption(CommandError):
     """The user pressed Ctrl-C."""
 
 
-def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
+def printable(text: str) -> str:
+    """The text of a model or a server must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> None:
     """Show progress on standard error until the job is done; raise CommandError if it ends otherwise."""
     try:
         with embedded_worker() as supervisor, _Display() as display:
@@ -42,8 +46,7 @@ def wait_for_job(job: Job, *, cancel_on_interrupt: bool = True) -> JobProgress:
             cancel_job(job)
         raise Interruption("Interrupted. The same command takes up the work where it stopped.") from None
     if progress.status != Job.Status.DONE:
-        raise CommandError(job.error or "The job was cancelled.")
-    return progress
+        raise CommandError(printable(job.error) or "The job was cancelled.")
 
 
 def _progress_of(job: Job, display: "_Display") -> JobProgress:
@@ -81,7 +84,7 @@ class _Display(Progress):
 
     def say(self, note: str) -> None:
         if note and note != self.note:
-            self.console.print(note)
+            self.console.print(printable(note))
         self.note = note
 
     def show(self, progress: JobProgress) -> None:

@@ -167,3 +167,9 @@ def test_a_dataset_goes_to_an_offline_machine_and_its_run_comes_back(embedded_se
 
     assert host.rows("out.jsonl") == gpu.rows("out.jsonl") == undisturbed
     assert "its own model" in host.run("import_run", "scenes", tmp_path / "run.zip", "--seed", 1, code=2)[1]
+
+
+def test_a_bucket_that_is_not_there_gets_advice(embedded_seed, s3, tmp_path):
+    diavlo = embedded_seed.copy_to(tmp_path, **s3 | {"DIAVLO_S3_BUCKET": "misspelt"})
+
+    assert diavlo.run("backup", "backup.zip", code=1)[1].startswith("diavlo: The S3 storage cannot be used.")

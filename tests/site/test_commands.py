@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -43,6 +44,19 @@ def test_a_run_from_the_command_line_to_its_files_and_back(diavlo):
     diavlo.run("relabel", 2, "--divergent", 1, "--aligned", 1)
     diavlo.run("export_run", 2, "--summary", "summary.json")
     assert json.loads((diavlo.folder / "summary.json").read_text())["provenance"]["thresholds"]["divergent"] == 1
+
+
+def test_files_of_the_users_in_the_current_folder_are_never_imported(diavlo):
+    (diavlo.folder / "workers.py").write_text("raise SystemExit(1)")
+    diavlo.program = (sys.executable, "-P", "-m", "diavlo_site")  # As the console script runs.
+
+    with serving(MODEL) as server:
+        diavlo.run(*diagnose(server, "--limit", 1))
+
+
+def test_a_servers_error_cannot_steer_the_terminal(diavlo):
+    with serving(MODEL, interfere=lambda body: (404, {"error": {"message": "No such\x1b[2J model."}})) as server:
+        assert "No such [2J model." in diavlo.run(*diagnose(server), code=1)[1]
 
 
 def test_exit_codes(diavlo):

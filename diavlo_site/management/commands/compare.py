@@ -2,9 +2,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
 from diavlo_site import run_commands as common
+from diavlo_site.waiting import printable
 
 if TYPE_CHECKING:
     from diagnosis.reports.comparing import Pairing
@@ -20,12 +21,10 @@ class Command(BaseCommand):
         from diagnosis.reports.comparing import Pairing
 
         runs = [common.run_numbered(number) for number in numbers]
-        try:
+        with common.refusals():
             pairing = Pairing(*map(common.with_current_labels, runs))
-        except ValueError as error:
-            raise CommandError(common.printable(str(error))) from None
         for line in _lines(pairing):
-            self.stdout.write(common.printable(line))
+            self.stdout.write(printable(line))
 
 
 def _lines(pairing: "Pairing") -> Iterator[str]:

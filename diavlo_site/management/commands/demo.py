@@ -16,6 +16,7 @@ from diavlo_site import run_commands as common
 from diavlo_site.demo import loading
 from diavlo_site.serving import open_server
 from diavlo_site.supervisor import embedded_worker
+from diavlo_site.waiting import printable
 
 MODEL = PRESETS["smolvlm-256m"]
 IMAGE_SIZE = 512
@@ -64,14 +65,15 @@ class Command(BaseCommand):
         return common.run_numbered(run.pk)
 
     def _say(self, *lines: str) -> None:
-        self.stdout.write("\n".join(map(common.printable, lines)) + "\n")
+        self.stdout.write("\n".join(map(printable, lines)) + "\n")
         self.stdout.flush()
 
 
 def _findings(run: Run) -> Iterator[str]:
     for row in result_rows(run):
         label = f"{row['behaviour']} (similarity {row['similarity']:.2f})" if row["behaviour"] else "no label"
-        effects = sorted(row["effects"], key=lambda each: (-abs(each["effect"]), -abs(each["probability_effect"] or 0)))
+        regions = {frozenset([each["concept"], *each["same_region"]]): each for each in row["effects"]}.values()
+        effects = sorted(regions, key=lambda each: (-abs(each["effect"]), -abs(each["probability_effect"] or 0)))
         yield f"{row['question']}  →  {row['answer']}"
         yield f"    {label}; top concepts:" + ("" if effects else f" none. {row['reason']}")
         yield from map(_effect_line, effects[:TOP_CONCEPTS])

@@ -1,16 +1,14 @@
-from contextlib import nullcontext
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.template.defaultfilters import pluralize
 
 from annotation.datasets.naming import dataset_named
 from annotation.jobs.control import cancel_job
+from diagnosis.reports.wording import counted
 from diagnosis.runs.forecasting import time_remaining
 from diagnosis.runs.launching import Launch, count_calls, launch_runs
-from diagnosis.runs.options import RunOptions, options_for_each
+from diagnosis.runs.options import options_for_each
 from diavlo_site import run_commands as common
-from diavlo_site.bundling import add_bundle_argument, write_bundle
 from diavlo_site.supervisor import embedded_worker
 from diavlo_site.waiting import Interruption
 
@@ -34,10 +32,11 @@ class Command(BaseCommand):
         parser.add_argument("--prompts", metavar="SET", help="a prompt set made on the Prompts page")
         parser.add_argument("--dry-run", action="store_true", help="only say how many model calls it may make")
         common.add_file_arguments(parser)
-        add_bundle_argument(parser)
+        common.add_bundle_argument(parser)
 
     def handle(self, *, datasets: list[str], models: list[str], **chosen: Any) -> None:
-        options = self._options(models, chosen)
+        with common.refusals(code=common.WRONG_USAGE):
+            options = options_for_each(models, chosen)
         found = [dataset_named(name) for name in dict.fromkeys(datasets)]
         files = [chosen[name] for name in ("out", "summary", "bundle")]
         if len(found) * len(options) > 1 and any(files):
@@ -47,20 +46,15 @@ class Command(BaseCommand):
             for dataset in found:
                 calls = count_calls(dataset, each)
                 estimate = f"about {calls.usual:,} model calls, and at most {calls.most:,}"
-                common.tell(
-                    self, f"{each.model} on {dataset}: {calls.samples:,} sample{pluralize(calls.samples)}, {estimate}."
-                )
+                common.tell(self, f"{each.model} on {dataset}: {counted(calls.samples, 'sample')}, {estimate}.")
         if chosen["dry_run"]:
             return
-        try:
+        with common.refusals():
             launches = launch_runs(datasets=found, options=options, new=chosen["new"])
-        except ValueError as error:
-            raise CommandError(error) from None
         for launch in launches:
-            self.stdout.write(str(launch.run.pk))
-        self.stdout.flush()
+            common.announce(self, launch.run.pk)
         # The worker outlives each wait, so that a model is loaded once for all its datasets.
-        with embedded_worker() if len(launches) > 1 else nullcontext():
+        with embedded_worker():
             common.exit_on_failures(self._follow(launches, chosen))
 
     def _follow(self, launches: list[Launch], files: dict[str, Any]) -> int:
@@ -71,8 +65,6 @@ class Command(BaseCommand):
                 common.tell(self, f"{run.queued_job}." + (f" The queue needs about {left[0]}." if any(left) else ""))
             try:
                 failed += common.see_through(self, run, run.queued_job, files, ours=not joined)
-                if files["bundle"]:
-                    write_bundle(common.run_numbered(run.pk), files["bundle"])
             except Interruption:
                 for launch in launches:
                     if not launch.joined:
@@ -83,9 +75,3 @@ class Command(BaseCommand):
         if errors:
             raise CommandError("\n".join(errors))
         return failed
-
-    def _options(self, models: list[str], chosen: dict[str, Any]) -> list[RunOptions]:
-        try:
-            return options_for_each(models, chosen)
-        except ValueError as error:
-            raise CommandError(error, returncode=common.WRONG_USAGE) from None

@@ -24,14 +24,12 @@ class Command(BaseCommand):
 
     def handle(self, *, dataset: str, file: Path, **chosen: Any) -> None:
         common.check_destinations(chosen["out"], chosen["summary"], sources=[file])
-        try:
-            run = _imported(dataset, file, chosen)
-        except BadInput as error:
-            raise CommandError(f"Nothing was imported.\n{error}") from None
-        except ValueError as error:
-            raise CommandError(error, returncode=common.WRONG_USAGE) from None
-        self.stdout.write(str(run.pk))
-        self.stdout.flush()
+        with common.refusals(code=common.WRONG_USAGE):
+            try:
+                run = _imported(dataset, file, chosen)
+            except BadInput as error:
+                raise CommandError(f"Nothing was imported.\n{error}") from None
+        common.announce(self, run.pk)
         common.exit_on_failures(common.see_through(self, run, run.queued_job, chosen))
 
 

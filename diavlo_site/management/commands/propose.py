@@ -2,12 +2,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.template.defaultfilters import pluralize
 
 from annotation.datasets.naming import dataset_named
 from annotation.jobs.profiles import PROFILES
 from annotation.proposing.launching import CannotPropose, NothingToPropose, failures, start_proposing
-from diavlo_site.waiting import EXIT_WITH_FAILURES, wait_for_job
+from diagnosis.reports.wording import counted
+from diavlo_site.run_commands import EXIT_WITH_FAILURES
+from diavlo_site.waiting import printable, wait_for_job
 
 
 class Command(BaseCommand):
@@ -30,9 +31,9 @@ class Command(BaseCommand):
             raise CommandError(error) from None
         wait_for_job(proposing.job)
         proposing.refresh_from_db()
-        self.stdout.write(f"Proposed candidates for {proposing.samples} sample{pluralize(proposing.samples)}.")
+        self.stdout.write(f"Proposed candidates for {counted(proposing.samples, 'sample')}.")
         if empty := proposing.empty:
-            self.stdout.write(f"No two related things were found for {empty} sample{pluralize(empty)}.")
+            self.stdout.write(f"No two related things were found for {counted(empty, 'sample')}.")
         if failed := failures(proposing):
-            lines = [f"{count} image{pluralize(count)} failed: {reason}" for reason, count in failed.items()]
+            lines = [f"{counted(count, 'image')} failed: {printable(reason)}" for reason, count in failed.items()]
             raise CommandError("\n".join(lines), returncode=EXIT_WITH_FAILURES)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
 from diagnosis.runs.options import thresholds_from
 from diagnosis.runs.relabelling import relabel_run
@@ -20,11 +20,9 @@ class Command(BaseCommand):
     def handle(self, *, number: int, effects: bool, **chosen: Any) -> None:
         run = common.run_numbered(number)
         common.check_destinations(chosen["out"], chosen["summary"])
-        try:
+        with common.refusals(code=common.WRONG_USAGE):
             job = relabel_run(run, thresholds=thresholds_from(chosen, run.thresholds))
-        except ValueError as error:
-            raise CommandError(error, returncode=common.WRONG_USAGE) from None
-        self.stdout.write(str(run.pk))
+        common.announce(self, run.pk)
         if effects and refresh_stale_effects(run):
             job = run.queued_job
         # Labels that are half old and half new must not be left behind, so Ctrl-C cancels nothing.

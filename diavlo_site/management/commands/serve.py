@@ -1,7 +1,9 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
+from annotation.accounts.models import User
 from diavlo_site.serving import open_server
 from diavlo_site.supervisor import embedded_worker
 
@@ -15,7 +17,12 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         server = open_server(host=host, port=port)
-        self.stdout.write(f"DiaVLo is at http://{host}:{server.effective_port}/ (Ctrl-C stops it)")
+        address = f"http://{host}:{server.effective_port}"
+        self.stdout.write(f"DiaVLo is at {address}/ (Ctrl-C stops it)")
+        if address != settings.PUBLIC_URL:
+            self.stdout.write(f"The links that it hands out start with {settings.PUBLIC_URL} (DIAVLO_PUBLIC_URL).")
+        if not User.objects.exists():
+            self.stdout.write("There is no account yet. `diavlo create_user NAME --admin` makes one.")
         self.stdout.flush()
         with embedded_worker():
             server.run()
