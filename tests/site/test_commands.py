@@ -47,7 +47,8 @@ def test_a_run_from_the_command_line_to_its_files_and_back(diavlo):
 
 
 def test_files_of_the_users_in_the_current_folder_are_never_imported(diavlo):
-    (diavlo.folder / "workers.py").write_text("raise SystemExit(1)")
+    for name in ("workers", *sys.stdlib_module_names):
+        (diavlo.folder / f"{name}.py").write_text("raise SystemExit(__file__)")
     diavlo.program = (sys.executable, "-P", "-m", "diavlo_site")  # As the console script runs.
 
     with serving(MODEL) as server:
