@@ -20,7 +20,7 @@ KEYS_LIFETIME_SECONDS = 3600
 CLOCK_SLACK_SECONDS = 10
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _REAL_ID = re.compile(r"[0-9a-f]{24}")
-_OVER = (*Submission.GIVEN_UP, Submission.AWAITING_REVIEW, Submission.APPROVED)
+_OVER = (*Submission.GIVEN_UP, Submission.AWAITING_REVIEW, *Submission.PAID)
 
 
 class Unconfirmed(Exception):

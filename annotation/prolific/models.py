@@ -22,9 +22,13 @@ class Submission(models.Model):
     """One person's go at a study. Prolific lists more statuses than these, and any is stored."""
 
     AWAITING_REVIEW = "AWAITING REVIEW"
-    APPROVED = "APPROVED"
+    RETURN_REQUESTED = "RETURN REQUESTED"
+    """Our own. Prolific keeps it awaiting review, with a mark."""
     TIMED_OUT = "TIMED-OUT"
+    UNDECIDED = (AWAITING_REVIEW, RETURN_REQUESTED)
+    PAID = ("APPROVED", "PARTIALLY APPROVED")
     GIVEN_UP = ("RETURNED", "REJECTED")
+    SETTLED = (*PAID, *GIVEN_UP, TIMED_OUT, "SCREENED OUT")
 
     participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True, related_name="submission")
     study = models.ForeignKey(Study, models.CASCADE, related_name="submissions")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Value
+from django.db.models import Count, Exists, F, OuterRef, Q, Value
 from django.db.models.functions import Replace
 
 from annotation.prolific import client
@@ -34,11 +34,9 @@ def payroll(study: Study) -> Payroll:
     for submission in submissions.annotate(worked=Exists(handed_in)):
         submission.participant.study = study
         finished = submission.participant.stage == Participant.Stage.FINISHED
-        if submission.status == Submission.APPROVED:
+        if submission.status in Submission.PAID:
             roll.paid.append(submission)
-        elif submission.status == Submission.AWAITING_REVIEW or (
-            finished and submission.status not in Submission.GIVEN_UP
-        ):
+        elif submission.status in Submission.UNDECIDED or (finished and submission.status not in Submission.GIVEN_UP):
             if doubt := _doubt(submission, worked=submission.worked):
                 roll.doubtful.append((submission, doubt))
             else:
@@ -50,6 +48,8 @@ def _doubt(submission: Submission, *, worked: bool) -> str:
     participant = submission.participant
     if participant.stage != Participant.Stage.FINISHED:
         return f"Did not finish here ({participant.get_stage_display()})."
+    if submission.status == Submission.RETURN_REQUESTED:
+        return "Was asked to return the submission."
     if not worked:
         return "Handed nothing in."
     if failed_attention(participant):
@@ -90,8 +90,13 @@ def erase_ids(study: Study) -> int:
     """Forget who the participants are on Prolific, and keep their work. Their private links still work."""
     if study.is_open:
         raise ValidationError("Close the study first.")
-    if waiting := study.submissions.filter(status=Submission.AWAITING_REVIEW).count():
-        raise ValidationError(f"Submissions still awaiting review: {waiting:,}. Decide them and sync first.")
+    # An arrival that was taken on trust may be unknown to Prolific, and then never gets a status.
+    dismissed = Q(participant__consented_at=None) | Q(participant__standing=Participant.Standing.EXCLUDED)
+    if waiting := study.submissions.exclude(status__in=Submission.SETTLED).exclude(dismissed, status="").count():
+        raise ValidationError(
+            f"People who may still be owed pay: {waiting:,}. "
+            "Decide their submissions and sync first. Exclude anyone whom Prolific does not know."
+        )
     study.submissions.all().delete()
     identified = study.participants.exclude(external_id="")
     return identified.update(feedback=Replace("feedback", F("external_id"), Value("[erased]")), external_id="")

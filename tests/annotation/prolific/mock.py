@@ -105,7 +105,7 @@ class MockProlific:
 
     def _page(self, query):
         rows = [
-            {"id": row["id"], "participant_id": row["participant"], "status": row["status"]}
+            {"participant_id": row["participant"], **{key: row.get(key) for key in ("id", "status", "return_requested")}}
             for row in self.submissions.values()
             if row["study_id"] == query["study"]
         ]

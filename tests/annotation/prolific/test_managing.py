@@ -2,12 +2,14 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db.models import F
 
 from annotation.prolific.models import Listing, Submission
-from annotation.prolific.syncing import sync
+from annotation.prolific.paying import erase_ids
+from annotation.prolific.syncing import Status, apply_statuses, sync
 from annotation.review.withdrawal import withdraw
 from annotation.studies.designing import set_open
 from annotation.studies.enrolling import set_standing
@@ -96,7 +98,7 @@ def test_a_sync_reads_every_page_and_frees_the_tasks_of_those_who_left(prolific)
         prolific.set_status(link, status)
     assert take(join(study)) is None
 
-    assert tuple(sync(Listing.objects.get())) == (3, 3, 45, False)
+    assert tuple(sync(Listing.objects.get())) == (3, 3, 45, False, False)
 
     assert [bool(take(join(study))) for _ in range(3)] == [True, True, False]
     assert sync(Listing.objects.get()).changed == 0
@@ -128,6 +130,40 @@ def test_a_sync_notices_codes_that_differ(prolific):
     prolific.studies[remote]["completion_codes"].pop()
 
     assert "completion codes" in str(sync(study.listing))
+
+
+def test_a_sync_notices_a_reward_that_would_make_the_top_up_wrong(prolific):
+    study, remote = listed_study(prolific, reward="1.50")
+    prolific.studies[remote]["reward"] = 150
+    assert "reward" not in str(sync(study.listing))
+
+    prolific.studies[remote]["reward"] = 225
+    assert "reward" in str(sync(study.listing))
+
+
+def test_a_sync_does_not_undo_what_an_admin_decides_meanwhile(prolific):
+    study, remote = listed_study(prolific)
+    link = finished(prolific, study, remote, "RETURNED")
+    sync(study.listing)
+
+    def statuses():
+        set_standing(participant=person_of(link), standing="excluded")
+        yield Status(link["SESSION_ID"], link["PROLIFIC_PID"], "APPROVED")
+
+    apply_statuses(study, statuses())
+
+    assert person_of(link).standing == "excluded"
+
+
+def test_someone_who_was_asked_on_prolific_to_return_is_not_paid(prolific, as_admin):
+    study, remote = listed_study(prolific)
+    link = finished(prolific, study, remote)
+    prolific.submissions[link["SESSION_ID"]]["return_requested"] = "2026-01-01T12:00:00Z"
+
+    page = as_admin.post(f"{page_of(study)}act/", {"action": "approve", "sure": "on"}, follow=True)
+
+    assert prolific.submissions[link["SESSION_ID"]]["status"] == "AWAITING REVIEW"
+    assert "Was asked to return" in page.text
 
 
 def test_only_those_who_finished_with_nothing_against_them_are_approved(prolific, as_admin):
@@ -189,21 +225,34 @@ def test_ids_are_erased_only_after_payment_and_the_work_stays(prolific, as_admin
     study, remote = listed_study(prolific)
     link = finished(prolific, study, remote)
     Participant.objects.update(feedback=f"I am {link['PROLIFIC_PID']}")
-    sync(study.listing)
 
     def erase():
         return as_admin.post(f"{page_of(study)}act/", {"action": "erase", "sure": "on"}, follow=True).text
 
     assert "Close the study first" in erase()
     set_open(study=study, is_open=False)
-    assert "still awaiting review" in erase()
-    prolific.set_status(link, "APPROVED")
-    sync(study.listing)
+    for status in ("ACTIVE", "AWAITING REVIEW", "APPROVED"):
+        assert "may still be owed pay: 1" in erase()
+        prolific.set_status(link, status)
+        sync(study.listing)
     assert "ids erased: 1" in erase()
     sync(study.listing)
 
     assert list(Participant.objects.values_list("external_id", "feedback")) == [("", "I am [erased]")]
     assert (Submission.objects.count(), Judgement.objects.count()) == (0, 1)
+
+
+def test_the_id_of_someone_who_works_on_after_the_close_is_not_erased(prolific):
+    study, remote = listed_study(prolific)
+    get_to_work(open_link(study, link := prolific.start(remote))[0], study)
+    set_open(study=study, is_open=False)
+    study.refresh_from_db()
+
+    with pytest.raises(ValidationError, match="owed pay"):
+        erase_ids(study)
+
+    set_standing(participant=person_of(link), standing="excluded")
+    assert erase_ids(study) == 1
 
 
 def test_a_sync_does_not_bring_a_withdrawn_id_back(prolific):
