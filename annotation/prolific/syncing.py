@@ -56,7 +56,9 @@ def sync(listing: Listing) -> Outcome:
 
 def _status_of(row: dict[str, Any]) -> Status:
     asked_back = row["status"] == Submission.AWAITING_REVIEW and row.get("return_requested")
-    return Status(row["id"], row.get("participant_id", ""), Submission.RETURN_REQUESTED if asked_back else row["status"])
+    return Status(
+        row["id"], row.get("participant_id", ""), Submission.RETURN_REQUESTED if asked_back else row["status"]
+    )
 
 
 def read_export(path: Path) -> list[Status]:

@@ -9,33 +9,38 @@ from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
 from annotation.review.models import Decision, Mending
 from annotation.review.settling import settle
+from annotation.review.turns import take_turns
 from annotation.studies.leasing import lock_work
 from annotation.studies.models import Judgement
 
 
-@transaction.atomic
 def mend_label(*, dataset: Dataset, old: str, new: str, reviewer: User) -> int:
-    """Return how many samples hold the label."""
-    lock_work(dataset.pk)
+    """Return how many samples hold the label. Asking again finishes a mending that was cut short."""
     if old == new:
         raise ValidationError("The two spellings are the same.")
-    in_force = dataset.mendings.filter(undone_at=None)
-    if earlier := in_force.filter(old__in=[old, new]).first():
-        raise ValidationError(f"“{earlier.old}” is already mended to “{earlier.new}”. Undo that first.")
-    sample_ids = samples_with_label(dataset, old)
-    if not sample_ids:
-        raise ValidationError(f"No judged or reviewed triplet of {dataset.name} has the label “{old}”.")
-    Mending.objects.create(dataset=dataset, old=old, new=new, reviewer=reviewer)
-    settle(dataset=dataset, sample_ids=sample_ids, note="Mended a label", author=reviewer)
-    return len(sample_ids)
+    with transaction.atomic():
+        lock_work(dataset.pk)
+        in_force = dataset.mendings.filter(undone_at=None)
+        if not in_force.filter(old=old, new=new).exists():
+            if earlier := in_force.filter(old__in=[old, new]).first():
+                raise ValidationError(f"“{earlier.old}” is already mended to “{earlier.new}”. Undo that first.")
+            if not samples_with_label(dataset, old):
+                raise ValidationError(f"No judged or reviewed triplet of {dataset.name} has the label “{old}”.")
+            Mending.objects.create(dataset=dataset, old=old, new=new, reviewer=reviewer)
+    return _respell(dataset, old, "Mended a label", reviewer)
 
 
-@transaction.atomic
 def undo_mending(*, mending: Mending, reviewer: User) -> None:
-    lock_work(mending.dataset_id)
-    if Mending.objects.filter(pk=mending.pk, undone_at=None).update(undone_at=timezone.now()):
-        sample_ids = samples_with_label(mending.dataset, mending.old)
-        settle(dataset=mending.dataset, sample_ids=sample_ids, note="Undid a mended label", author=reviewer)
+    with transaction.atomic():
+        lock_work(mending.dataset_id)
+        Mending.objects.filter(pk=mending.pk, undone_at=None).update(undone_at=timezone.now())
+    _respell(mending.dataset, mending.old, "Undid a mended label", reviewer)
+
+
+def _respell(dataset: Dataset, label: str, note: str, reviewer: User) -> int:
+    sample_ids = samples_with_label(dataset, label)
+    take_turns(dataset, sample_ids, lambda batch: settle(dataset=dataset, sample_ids=batch, note=note, author=reviewer))
+    return len(sample_ids)
 
 
 def samples_with_label(dataset: Dataset, label: str) -> set[int]:

@@ -3,17 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from django.db import transaction
-
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import SEED_PREFIX, Part, graph_of, new_part
 from annotation.graphs.causal.storing import put_graphs
 from annotation.graphs.causal.values import Attribute, Relation, Thing
 from annotation.graphs.models import SampleGraph, ShouldKnow
 from annotation.graphs.triplets import Box, box_iou
 from annotation.graphs.versions import current_version, should_knows_of
-from annotation.studies.leasing import lock_work
+from annotation.review.turns import take_turns
 from annotation.studies.matching import ATTRIBUTE_RELATIONS, SAME_PLACE_IOU
 
 SEEDED, TOO_LARGE = "seeded", "too large"
@@ -22,18 +19,19 @@ SEEDED, TOO_LARGE = "seeded", "too large"
 def seed_graphs(*, dataset: Dataset, sample_ids: Iterable[int]) -> Counter[str]:
     """Give a graph to each of these samples that has SHOULD-KNOWs and no graph. Return how many were seeded."""
     counts = Counter[str]()
-    for batch in batched(sample_ids):
-        with transaction.atomic():
-            lock_work(dataset.pk)
-            taken = set(SampleGraph.objects.filter(pk__in=batch).values_list("pk", flat=True))
-            common = {"origin": SampleGraph.Origin.SEEDED, "source": f"version {current_version(dataset)}"}
-            rows = []
-            for sample_id, should_knows in should_knows_of(set(batch) - taken).items():
-                graph = graph_of(parts := _parts(should_knows))
-                counts[TOO_LARGE if graph.excess else SEEDED] += 1
-                if not graph.excess:
-                    rows.append(SampleGraph(sample_id=sample_id, content=graph.as_json(), parts=parts, **common))
-            put_graphs(rows)
+
+    def seed(batch: list[int]) -> None:
+        taken = set(SampleGraph.objects.filter(pk__in=batch).values_list("pk", flat=True))
+        common = {"origin": SampleGraph.Origin.SEEDED, "source": f"version {current_version(dataset)}"}
+        rows = []
+        for sample_id, should_knows in should_knows_of(set(batch) - taken).items():
+            graph = graph_of(parts := _parts(should_knows))
+            counts[TOO_LARGE if graph.excess else SEEDED] += 1
+            if not graph.excess:
+                rows.append(SampleGraph(sample_id=sample_id, content=graph.as_json(), parts=parts, **common))
+        put_graphs(rows)
+
+    take_turns(dataset, sample_ids, seed)
     return counts
 
 

@@ -1,21 +1,17 @@
 """Approved graphs' relations as SHOULD-KNOWs. To the rest of review they are fixed, like imported ones."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-
-from django.db import transaction
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import element_of, parts_of, seed_of
-from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.causal.values import Relation
 from annotation.graphs.models import SampleGraph, ShouldKnow
 from annotation.graphs.versions import Approved, revise_should_knows, should_knows_of
 from annotation.review.models import Review
 from annotation.review.settling import settle
-from annotation.studies.leasing import lock_work
+from annotation.review.turns import take_turns
 from annotation.studies.matching import same_statement
 
 SERVED, UNBOXED, KNOWN = "served", "unboxed", "known"
@@ -26,24 +22,26 @@ def serving(sample_ids: Collection[int]) -> bool:
     return ShouldKnow.objects.current().filter(sample__in=sample_ids, origin=_ORIGIN).exists()
 
 
-@transaction.atomic
-def serve_relations(*, dataset: Dataset, sample_ids: Collection[int], author: User) -> Counter[str]:
-    """Bring the SHOULD-KNOWs that come from these samples' approved graphs up to date, in one version.
+def serve_relations(*, dataset: Dataset, sample_ids: Iterable[int], author: User) -> Counter[str]:
+    """Bring the SHOULD-KNOWs that come from these samples' approved graphs up to date.
 
     Count the relations that now serve, those that lack a box, and those that were SHOULD-KNOWs already.
     """
-    lock_work(dataset.pk)
-    rows = {pk: row for pk, row in graphs_of(sample_ids).items() if row.approved_at}
-    others, counts = _others(rows), Counter[str]()
-    approved = {pk: others[pk] + _relations(row, others[pk], counts) for pk, row in rows.items()}
-    _revise(dataset, approved, "Relations of approved causal graphs", author)
+    counts = Counter[str]()
+
+    def serve(batch: list[int]) -> None:
+        rows = SampleGraph.objects.approved().in_bulk(batch)
+        others = _others(rows)
+        approved = {pk: others[pk] + _relations(row, others[pk], counts) for pk, row in rows.items()}
+        _revise(dataset, approved, "Relations of approved causal graphs", author)
+
+    take_turns(dataset, sample_ids, serve)
     return counts
 
 
-@transaction.atomic
 def stop_serving(*, dataset: Dataset, sample_ids: Collection[int], author: User) -> None:
-    lock_work(dataset.pk)
-    _revise(dataset, _others(sample_ids), "Relations of causal graphs taken out", author)
+    note = "Relations of causal graphs taken out"
+    take_turns(dataset, sample_ids, lambda batch: _revise(dataset, _others(batch), note, author))
 
 
 def _others(sample_ids: Collection[int]) -> dict[int, list[Approved]]:
@@ -70,7 +68,5 @@ def _relations(row: SampleGraph, others: Sequence[Approved], counts: Counter[str
 def _revise(dataset: Dataset, approved: Mapping[int, Sequence[Approved]], note: str, author: User) -> None:
     if revise_should_knows(dataset=dataset, approved=approved, note=note, author=author):
         # A triplet that review keeps may have been standing behind an equal one from the graph.
-        reviewed = [
-            pk for ids in batched(approved) for pk in Review.objects.filter(pk__in=ids).values_list("pk", flat=True)
-        ]
+        reviewed = list(Review.objects.filter(pk__in=approved).values_list("pk", flat=True))
         settle(dataset=dataset, sample_ids=reviewed, note=note, author=author)

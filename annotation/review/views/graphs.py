@@ -1,11 +1,11 @@
 """A causal graph in the editor, and what else reviewers do with graphs."""
 
 from collections import Counter
-from collections.abc import Collection
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -14,10 +14,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.accounts.access import signed_in_user
-from annotation.datasets.models import Dataset
+from annotation.datasets.models import Dataset, Sample
 from annotation.graphs.causal.drawing import draw_graph
 from annotation.graphs.causal.values import MAX_ASSUMPTION_LENGTH, RUNGS
-from annotation.graphs.models import SampleGraph
+from annotation.graphs.models import SampleGraph, ShouldKnow
 from annotation.review.deciding import claim
 from annotation.review.forms import QueueForm
 from annotation.review.graphs import editing, seeding, serving
@@ -91,27 +91,29 @@ def change_graph(request: HttpRequest, sample_id: int) -> HttpResponse:
         editing.delete_graph(sample=sample, reviewer=user)
         messages.success(request, "The graph is deleted.")
     else:
-        _act(request, sample.dataset, [sample.pk])
+        _act(request, sample.dataset, Sample.objects.filter(pk=sample.pk))
     return redirect("causal:graph", sample.pk)
 
 
 @require_POST
 def change_graphs(request: HttpRequest, dataset_id: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=dataset_id)
-    _act(request, dataset, list(dataset.samples.values_list("pk", flat=True)))
+    _act(request, dataset, dataset.samples.all())
     return redirect("causal:list", dataset.pk)
 
 
-def _act(request: HttpRequest, dataset: Dataset, sample_ids: Collection[int]) -> None:
-    action, author = request.POST.get("action"), signed_in_user(request)
+def _act(request: HttpRequest, dataset: Dataset, samples: QuerySet[Sample]) -> None:
+    """Each action takes turns only for the samples that it may change."""
+    action, author, ids = request.POST.get("action"), signed_in_user(request), samples.values_list("pk", flat=True)
     if action == "seed":
-        messages.success(request, _seeded(seeding.seed_graphs(dataset=dataset, sample_ids=sample_ids)))
+        counts = seeding.seed_graphs(dataset=dataset, sample_ids=ids.filter(causal_graph=None))
+        messages.success(request, _seeded(counts))
     elif action == "serve":
-        messages.success(
-            request, _served(serving.serve_relations(dataset=dataset, sample_ids=sample_ids, author=author))
-        )
+        approved = ids.filter(causal_graph__approved_at__isnull=False)
+        messages.success(request, _served(serving.serve_relations(dataset=dataset, sample_ids=approved, author=author)))
     elif action == "stop":
-        serving.stop_serving(dataset=dataset, sample_ids=sample_ids, author=author)
+        served = ids.filter(should_knows__origin=ShouldKnow.Origin.GRAPH, should_knows__removed_in=None)
+        serving.stop_serving(dataset=dataset, sample_ids=set(served), author=author)
         messages.success(request, "The relations are no longer SHOULD-KNOWs.")
 
 

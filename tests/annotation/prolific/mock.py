@@ -105,7 +105,10 @@ class MockProlific:
 
     def _page(self, query):
         rows = [
-            {"participant_id": row["participant"], **{key: row.get(key) for key in ("id", "status", "return_requested")}}
+            {
+                "participant_id": row["participant"],
+                **{key: row.get(key) for key in ("id", "status", "return_requested")},
+            }
             for row in self.submissions.values()
             if row["study_id"] == query["study"]
         ]

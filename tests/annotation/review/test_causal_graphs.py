@@ -141,6 +141,16 @@ def test_approved_relations_serve_as_should_knows_through_review_and_edits(resea
     assert should_knows(sample) == {triplet()}
 
 
+def test_a_whole_datasets_approved_relations_serve_and_stop(sample, researcher, as_researcher):
+    unapproved, url = draft(make_sample()).sample, f"/review/datasets/{sample.dataset_id}/causal-graphs/change/"
+    edit(sample, researcher, submit=True)
+
+    assert "1 relation serves" in as_researcher.post(url, {"action": "serve"}, follow=True).text
+    assert (should_knows(sample), should_knows(unapproved)) == ({CUTTING.triplet}, set())
+    as_researcher.post(url, {"action": "stop"})
+    assert should_knows(sample) == set()
+
+
 def test_only_an_admin_deletes_a_graph(sample, as_researcher, as_admin):
     url, asked = f"/review/samples/{sample.pk}/causal-graph/change/", {"action": "delete", "sure": "on"}
 

@@ -11,10 +11,11 @@ from annotation.review.mending import mend_label
 from annotation.review.models import Review
 from annotation.review.withdrawal import withdraw
 from annotation.studies.changes import Save, value_of
+from annotation.studies.designing import create_study
 from annotation.studies.enrolling import set_standing
 from annotation.studies.saving import save_work
 from tests.annotation.review.reviewing import approve, entries_of, send, should_knows, verdict_on
-from tests.annotation.studies.working import DOG, SPOON, change, contribute, join, make_study, take
+from tests.annotation.studies.working import DOG, SPOON, change, contribute, hand_in, join, make_study, take
 from tests.factories import make_sample, triplet
 
 pytestmark = pytest.mark.django_db
@@ -98,3 +99,32 @@ def test_an_admin_withdraws_an_excluded_participant_from_old_versions_too(resear
 
     assert "marker" not in whole_database()
     assert page.context["study"].withdrawals == 1
+
+
+def test_a_withdrawal_reaches_the_gold_tasks_that_copied_its_should_knows(researcher):
+    first = make_study(task_kinds="expand")
+    gold = first.dataset.samples.get()
+    leaver = contribute(first, [SPOON._replace(subject="marker")])
+    approve(gold, researcher)
+    make_sample(candidates=[triplet()])
+    study = create_study(dataset=first.dataset, task_kinds="verify", people_per_sample=3, gold_samples=[gold.key])
+    scored, midway = contribute(study, [], []), contribute(study, [])
+    assert take(midway).task.sample == gold
+
+    withdraw(leaver)
+
+    assert "marker" not in whole_database()
+    assert scored.assignments.last().gold_score == 0.5
+    hand_in(take(latecomer := join(study)))
+    assert take(midway) is take(latecomer) is None
+
+
+def test_the_mending_of_a_candidates_label_outlasts_the_one_who_judged_it(researcher):
+    study = make_study(candidates=[triplet("kup")], task_kinds="verify")
+    leaver = contribute(study, ["keep"])
+    mend_label(dataset=study.dataset, old="kup", new="cup", reviewer=researcher)
+
+    withdraw(leaver)
+    contribute(study, ["keep"])
+
+    assert entries_of(study.dataset.samples.get())[0].triplet == triplet("cup")
