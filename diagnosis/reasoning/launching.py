@@ -40,10 +40,8 @@ class _Listed(NamedTuple):
     graph_revision: int | None
 
 
-@transaction.atomic
 def launch_build(dataset: Dataset, options: BuildOptions, *, author: User | None = None, new: bool = False) -> Launch:
     """Unless `new`, an unfinished build with the same options and samples is taken up instead."""
-    lock_datasets([dataset])
     wanted = list(dataset.samples.usable().values_list("pk", flat=True)[: options.limit])
     protected = set(SampleGraph.objects.of(dataset).protected().values_list("pk", flat=True))
     sample_ids = [pk for pk in wanted if pk not in protected]
@@ -60,11 +58,14 @@ def launch_build(dataset: Dataset, options: BuildOptions, *, author: User | None
         "image_text_threshold": thresholds.LEAST_FIT,
     }
     common = _common(options, method, author, wanted)
-    if not new and (build := unfinished_among(dataset.builds.all(), common["fingerprint"])):
-        return _resumed(build)
-    build = dataset.builds.create(**common, protected=len(wanted) - len(sample_ids))
-    Draft.objects.bulk_create((Draft(build=build, sample_id=pk) for pk in sample_ids), batch_size=500)
-    return _queued(build, plan.BUILDING)
+    with transaction.atomic():
+        lock_datasets([dataset])
+        if new or not (unfinished := unfinished_among(dataset.builds.all(), common["fingerprint"])):
+            build = dataset.builds.create(**common, protected=len(wanted) - len(sample_ids))
+            Draft.objects.bulk_create((Draft(build=build, sample_id=pk) for pk in sample_ids), batch_size=500)
+            return _queued(build, plan.BUILDING)
+    # Without the dataset's lock, which a worker takes while it holds the job's.
+    return _resumed(unfinished)
 
 
 @transaction.atomic
@@ -84,7 +85,8 @@ def launch_evaluation(
         raise ValueError(
             f"An evaluation needs causal graphs for two images or more of {dataset}. Build or import them."
         )
-    examples = _examples([each for each in graphed if splits[each.image] == TRAIN], options)
+    answered = set(dataset.samples.exclude(answers=[]).values_list("pk", flat=True))
+    examples = _examples([each for each in graphed if splits[each.image] == TRAIN and each.pk in answered], options)
     scored = _scored(graphed, splits, {example.image_id for example in examples}, options)
     method = {"prompts": prompts.EVALUATING | prompts.CRITERIA, "attribution_threshold": thresholds.ATTRIBUTION}
     common = _common(options, method, author, samples)
@@ -106,16 +108,13 @@ def launch_evaluation(
 
 
 def _examples(training: Sequence[_Listed], options: EvaluationOptions) -> list[Sample]:
-    examples: list[Sample] = []
-    for each in sorted(training, key=lambda each: lot_of(f"example {each.key}", options.seed)):
-        if (sample := Sample.objects.get(pk=each.pk)).answers:
-            examples.append(sample)
-        if len(examples) == options.examples:
-            return examples
-    raise ValueError(
-        f"The training split has {counted(len(examples), 'sample')} with a graph and a reference answer: "
-        f"too few for {counted(options.examples, 'in-context example')}."
-    )
+    if len(training) < options.examples:
+        raise ValueError(
+            f"The training split has {counted(len(training), 'sample')} with a graph and a reference answer: "
+            f"too few for {counted(options.examples, 'in-context example')}."
+        )
+    drawn = sorted(training, key=lambda each: lot_of(f"example {each.key}", options.seed))
+    return [Sample.objects.get(pk=each.pk) for each in drawn[: options.examples]]
 
 
 def _scored(

@@ -154,6 +154,11 @@ class Case(models.Model):
     def lent_graph(self) -> CausalGraph:
         return CausalGraph.from_json(self.lent_content) if self.lent_content else CausalGraph()
 
+    def origin_shown(self, setting: str) -> str | None:
+        """Of the graph in this setting's prompt, if it has one."""
+        origins = {Reasoning.Setting.GRAPH.value: self.origin, Reasoning.Setting.CONTROL.value: self.lent_origin}
+        return origins.get(setting)
+
 
 class Reasoning(models.Model):
     """What the model said in one setting. Every setting is scored against the sample's own graph."""

@@ -94,7 +94,8 @@ def _warnings(graphs: dict[str, int], samples: int) -> Iterator[str]:
     if count := graphs["model_labelled"]:
         yield f"The graphs are model-labelled, and not yet approved, for {count:,} of the {samples:,} samples."
     if count := graphs["spell_out_the_answer"]:
-        yield f"The answer is spelled out in {count:,} of the {samples:,} graphs, so see the results without those too."
+        advice = ", so see the results without those too" * (count < samples)
+        yield f"The answer is spelled out in {count:,} of the {samples:,} graphs{advice}."
 
 
 def _results(scores: Scores) -> dict[str, Any]:

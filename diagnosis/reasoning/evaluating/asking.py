@@ -15,20 +15,28 @@ from diagnosis.runs.stages.explaining import photo_of
 REASONING_TOKENS = 160
 _PATTERN = f"{SENTENCE}(?: {SENTENCE}){{1,4}}"
 
+Openings = dict[tuple[Case, str], Request]
+"""The request for a reasoning, by case and setting."""
 
-def reasonings_of(
-    model: VisionLanguageModel, evaluation: Evaluation, cases: Sequence[Case], check: Check
-) -> dict[Case, list[Reasoning] | Refusal]:
-    """A refusal in one setting fails the sample, so that the settings are always compared on the same samples."""
+
+def openings_of(model: VisionLanguageModel, evaluation: Evaluation, cases: Sequence[Case]) -> Openings:
     pictures = {case: photo_of(case.sample, evaluation.options.image_size) for case in cases}
     shape = prompts.shaped(model, _PATTERN)
-    openings = {(case, setting): _opening(evaluation, case, setting) for case in cases for setting in SETTINGS}
-    requests = [Request((text,), pictures[case], REASONING_TOKENS, shape) for (case, _), text in openings.items()]
-    thoughts = dict(zip(openings, ask(model, requests, check), strict=True))
-    reply_keys = {key: key_of(model, request) for key, request in zip(openings, requests, strict=True)}
+    return {
+        (case, setting): Request((_opening(evaluation, case, setting),), pictures[case], REASONING_TOKENS, shape)
+        for case in cases
+        for setting in SETTINGS
+    }
+
+
+def reasonings_of(
+    model: VisionLanguageModel, openings: Openings, check: Check
+) -> dict[Case, list[Reasoning] | Refusal]:
+    """A refusal in one setting fails the sample, so that the settings are always compared on the same samples."""
+    thoughts = dict(zip(openings, ask(model, list(openings.values()), check), strict=True))
     texts = {key: prompts.prose_of(reply) for key, reply in thoughts.items() if isinstance(reply, Reply)}
     requests = [
-        Request((openings[case, setting], text, _closing(case.sample)), pictures[case])
+        Request((*openings[case, setting].turns, text, _closing(case.sample)), openings[case, setting].picture)
         for (case, setting), text in texts.items()
     ]
     answers = {**thoughts, **dict(zip(texts, ask(model, requests, check), strict=True))}
@@ -40,10 +48,11 @@ def reasonings_of(
                 return answer
             parsed = parse_answer(answer.text, kind=case.sample.kind, choices=case.sample.choices)
             said = {"text": texts[case, setting], "answer": answer.text, "parsed_answer": parsed}
-            found.append(Reasoning(case=case, setting=setting, reply_key=reply_keys[case, setting], **said))
+            reply_key = key_of(model, openings[case, setting])
+            found.append(Reasoning(case=case, setting=setting, reply_key=reply_key, **said))
         return found
 
-    return {case: outcome(case) for case in cases}
+    return {case: outcome(case) for case in dict.fromkeys(case for case, _ in openings)}
 
 
 def _opening(evaluation: Evaluation, case: Case, setting: str) -> str:

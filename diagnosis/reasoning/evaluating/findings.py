@@ -50,13 +50,12 @@ def headlines(scores: Scores) -> Iterator[tuple[str, str]]:
             for score in ("ca", "ci", "qa")
             if (estimate := part.difference(GRAPH, ZERO_SHOT, score))
         ]
+        source = " from the graphs that spell" if len(part.unspelled) else ": every graph spells"
         yield (
             f"The graph {listed(changes) or 'brings no clear gain'}{where}."
-            + (" That may be leakage from the graphs that spell out the answer." if leaky else ""),
+            + (f" That may be leakage{source} out the answer." if leaky else ""),
             f"Against zero-shot, on {counted(len(part), 'sample')}: {listed(figures)}.",
         )
-    if scores.spelled_out.all():
-        yield "Every graph spells out its answer.", "Any gain may be leakage."
 
 
 def _gains(scores: Scores) -> list[str]:

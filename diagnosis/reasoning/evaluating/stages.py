@@ -7,14 +7,16 @@ from django.db.models import prefetch_related_objects
 
 from annotation.datasets.models import Sample
 from diagnosis.inference.protocols import Refusal
+from diagnosis.inference.replies import key_of
 from diagnosis.method.answers import score_answer
 from diagnosis.method.attribution import attribution, is_identified
 from diagnosis.method.leakage import spells_out
 from diagnosis.method.overlap import bleu, rouge
 from diagnosis.reasoning.bench import Bench
-from diagnosis.reasoning.evaluating.asking import reasonings_of
+from diagnosis.reasoning.evaluating.asking import openings_of, reasonings_of
 from diagnosis.reasoning.evaluating.scoring import Argument, judge_arguments, match_triplets
 from diagnosis.reasoning.models import Case, Evaluation, Reasoning
+from diagnosis.reasoning.removing import finishing_case, forget_stray_replies
 
 WITHDRAWN = "A participant withdrew work that one of its graphs rested on."
 
@@ -22,21 +24,30 @@ WITHDRAWN = "A participant withdrew work that one of its graphs rested on."
 def reason(bench: Bench[Evaluation]) -> None:
     if not (cases := _open_cases(bench)):
         return
-    for case, reasonings in reasonings_of(bench.model(), bench.run, cases, bench.claim.check).items():
-        if isinstance(reasonings, Refusal):
-            bench.claim.fail(case.pk, reasonings.reason)
-            continue
-        sample = case.sample
-        case.spells_out = spells_out(
-            case.graph, question=sample.question, kind=sample.kind, choices=sample.choices, answers=sample.answers
-        )
-        with bench.claim.finishing(case.pk):
-            Reasoning.objects.bulk_create(reasonings)
-            case.save(update_fields=["spells_out"])
+    model = bench.model()
+    openings = openings_of(model, bench.run, cases)
+    try:
+        for case, reasonings in reasonings_of(model, openings, bench.claim.check).items():
+            if isinstance(reasonings, Refusal):
+                bench.claim.fail(case.pk, reasonings.reason)
+            else:
+                _store(bench, case, reasonings)
+    finally:
+        forget_stray_replies({asked: key_of(model, request) for asked, request in openings.items()})
+
+
+def _store(bench: Bench[Evaluation], case: Case, reasonings: Sequence[Reasoning]) -> None:
+    sample = case.sample
+    case.spells_out = spells_out(
+        case.graph, question=sample.question, kind=sample.kind, choices=sample.choices, answers=sample.answers
+    )
+    with finishing_case(bench.claim, case):
+        Reasoning.objects.bulk_create(reasonings)
+        case.save(update_fields=["spells_out"])
 
 
 def measure(bench: Bench[Evaluation]) -> None:
-    if not (reasonings := _reasonings(_open_cases(bench))):
+    if not (reasonings := _reasonings(cases := _open_cases(bench))):
         return
     threshold = bench.run.method["attribution_threshold"]
     found = match_triplets(list(map(_argument, reasonings)), bench.contextual_words(), bench.static_words())
@@ -55,8 +66,9 @@ def measure(bench: Bench[Evaluation]) -> None:
         each.qa = _answer_score(bench, each)
         if references := each.case.sample.rationales:
             each.bleu, each.rouge = bleu(each.text, references), rouge(each.text, references)
-    with bench.claim.finishing():
-        Reasoning.objects.bulk_update(reasonings, ["ca", "triplets", "qa", "bleu", "rouge"])
+    for case in cases:
+        with finishing_case(bench.claim, case):
+            Reasoning.objects.bulk_update(case.reasonings.all(), ["ca", "triplets", "qa", "bleu", "rouge"])
 
 
 def judge(bench: Bench[Evaluation]) -> None:

@@ -24,7 +24,7 @@ def evaluation_page(request: HttpRequest, pk: int) -> HttpResponse:
     scores, run = scores_of(evaluation), labelled_runs(evaluation).first()
     context = work_context(evaluation, evaluation_summary(evaluation, scores))
     sections = {"All scored samples": score_exhibits(scores)}
-    if scores.spelled_out.any():
+    if 0 < len(scores.unspelled) < len(scores):
         sections["Without the graphs that spell out the answer"] = score_exhibits(scores.unspelled, "unspelled-")
     behaviour = by_behaviour(scores, run)
     if "download" in request.GET:

@@ -1,8 +1,13 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotation.graphs.models import SampleGraph
 from diagnosis.inference.protocols import Reply
+from diagnosis.reasoning.building import stages
 from diagnosis.reasoning.exporting import items_of, rows_of
 from diagnosis.reasoning.procedures import BUILD
 from diagnosis.reasoning.prompts import prose_of
@@ -92,6 +97,31 @@ def test_the_same_launch_retries_the_failed_samples_alone():
     assert again == first
     assert [row["status"] for row in rows(again)] == ["done", "done"]
     assert all("rude" in request.turns[0] for request in model.requests)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_joining_a_build_while_it_saves_a_graph_is_no_deadlock(monkeypatch, caplog):
+    dataset, save, joining = asking("Is it served?").dataset, stages.save_built_graph, []
+    asking("Is it poured?")
+
+    def join():
+        try:
+            return launch(BUILD, dataset)
+        finally:
+            connection.close()
+
+    def save_while_someone_joins(**fields):
+        if not joining:
+            joining.append(pool.submit(join))
+            time.sleep(0.5)
+        return save(**fields)
+
+    monkeypatch.setattr(stages, "save_built_graph", save_while_someone_joins)
+    with ThreadPoolExecutor() as pool:
+        first = build(dataset)
+
+    assert joining[0].result().pk >= first.pk
+    assert "deadlock" not in caplog.text
 
 
 def test_a_build_never_replaces_a_graph_that_someone_approved_before_or_during_it():

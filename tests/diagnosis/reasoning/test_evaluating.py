@@ -11,8 +11,11 @@ from annotation.graphs.models import SampleGraph
 from diagnosis.inference.models import StoredReply
 from diagnosis.inference.protocols import Request
 from diagnosis.method.splits import split_images
+from diagnosis.reasoning.evaluating import stages
 from diagnosis.reasoning.evaluating.comparing import Scores
+from diagnosis.reasoning.evaluating.findings import headlines
 from diagnosis.reasoning.exporting import items_of, rows_of
+from diagnosis.reasoning.models import Reasoning
 from diagnosis.reasoning.procedures import EVALUATION
 from diagnosis.reasoning.removing import delete_work
 from diagnosis.reasoning.summaries import summary_of
@@ -103,6 +106,43 @@ def test_a_withdrawal_empties_the_copies_of_a_seeded_graph():
     assert sum("withdrew" in (row["reason"] or "") for row in rows_of(items_of(evaluation))) == 2
     assert not StoredReply.objects.filter(text__contains="vase on table").exists()
     assert StoredReply.objects.filter(text__contains=" on table").exists()
+
+
+@pytest.mark.parametrize("during", ["reasonings_of", "match_triplets"])
+def test_a_withdrawal_during_a_step_leaves_no_words_either(monkeypatch, during):
+    dataset, work = graphed_dataset(), getattr(stages, during)
+    SampleGraph.objects.update(origin="seeded")
+
+    def overtaken(*arguments):
+        graphs_purged.send(SampleGraph, sample_ids=[dataset.samples.get(key="vase").pk])
+        return work(*arguments)
+
+    monkeypatch.setattr(stages, during, overtaken)
+    evaluate(dataset)
+
+    assert "vase" not in str(list(Reasoning.objects.values("text", "triplets")))
+    assert not StoredReply.objects.filter(text__contains="vase on table").exists()
+
+
+def test_a_failed_sample_leaves_no_reply_that_a_withdrawal_could_not_find():
+    dataset = graphed_dataset()
+    SampleGraph.objects.update(origin="seeded")
+    evaluation = evaluate(dataset, Reasoner(refuses="other images"))
+
+    assert summary_of(evaluation)["done"] == 0
+    assert StoredReply.objects.exists()
+    assert not StoredReply.objects.filter(text__contains=" on table").exists()
+
+
+@pytest.mark.parametrize(("spelled_out", "warnings"), [(0, 0), (6, 1), (12, 1)])
+def test_the_headlines_warn_of_leakage_once(spelled_out, warnings):
+    values = np.zeros((12, 4, 5))
+    values[:, 2] = 1
+
+    said = str(list(headlines(Scores(np.arange(12), np.arange(12), np.arange(12) < spelled_out, values))))
+
+    assert "The graph raises" in said
+    assert said.count("leakage") == warnings
 
 
 def test_deleting_an_evaluation_leaves_no_reply_that_repeats_a_seeded_graph():
