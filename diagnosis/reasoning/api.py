@@ -1,27 +1,31 @@
 from typing import Any
 
-import django_filters as filters
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, routers, serializers, status, viewsets
+from rest_framework import routers, serializers, status
 from rest_framework.decorators import action
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.access import signed_in_user
-from annotation.jobs.control import cancel_job, resume_job
+from annotation.jobs.control import resume_job
 from diagnosis.reasoning.exporting import items_of, rows_as_text, rows_of
 from diagnosis.reasoning.models import Build, Evaluation
 from diagnosis.reasoning.options import SCORED
 from diagnosis.reasoning.procedures import BUILD, EVALUATION, Procedure
 from diagnosis.reasoning.removing import delete_work
 from diagnosis.reasoning.summaries import summary_of
-from diagnosis.runs.api import EXPORT_SCHEMA, RunFilter, export_form, refusing_bad_options, results_schema, valid_data
+from diagnosis.runs.api import (
+    EXPORT_SCHEMA,
+    BaseRunViewSet,
+    export_form,
+    refusing_bad_options,
+    results_schema,
+    valid_data,
+)
 from diagnosis.runs.downloads import lines_download
 from diagnosis.runs.serializers import ModelOptionsSerializer, progress_of
-from diagnosis.runs.statuses import STATUSES
 
 
 class BuildOptionsSerializer(ModelOptionsSerializer):
@@ -55,22 +59,10 @@ class WorkProgressSerializer(WorkSerializer):
         return progress_of(work.queued_job)
 
 
-class ItemFilter(filters.FilterSet):
-    status = filters.ChoiceFilter(choices=[(each, each) for each in STATUSES])
-    sample = filters.CharFilter("sample__key")
-
-
-class WorkViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+class WorkViewSet(BaseRunViewSet):
     procedure: Procedure
     options_serializer: type[serializers.Serializer]
-    lookup_value_converter = "int"
-
-    @property
-    def filterset_class(self) -> type[filters.FilterSet] | None:
-        return RunFilter if self.action == "list" else None
-
-    def get_serializer_class(self) -> type[WorkSerializer]:
-        return WorkSerializer if self.action == "list" else WorkProgressSerializer
+    list_serializer, progress_serializer = WorkSerializer, WorkProgressSerializer
 
     def perform_destroy(self, instance: Build | Evaluation) -> None:
         delete_work(instance)
@@ -84,13 +76,6 @@ class WorkViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
                 chosen["dataset"], options, author=signed_in_user(request), new=chosen.get("new", False)
             )
         return Response(WorkProgressSerializer(launch.work).data, status.HTTP_201_CREATED)
-
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def cancel(self, request: Request, pk: int) -> Response:
-        """Stop it. What is finished stays."""
-        cancel_job(self.get_object().queued_job)
-        return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -109,10 +94,7 @@ class WorkViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @action(detail=True)
     def results(self, request: Request, pk: int) -> Response:
         """The rows that `--out` writes, a page at a time."""
-        chosen = ItemFilter(request.query_params, items_of(self.get_object()))
-        if not chosen.is_valid():
-            raise ValidationError(chosen.errors)
-        return self.get_paginated_response(list(rows_of(self.paginate_queryset(chosen.qs) or [])))
+        return self.get_paginated_response(list(rows_of(self.page_of(items_of(self.get_object())))))
 
     @EXPORT_SCHEMA
     @action(detail=True)

@@ -1,8 +1,9 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import django_filters as filters
+from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
@@ -56,11 +57,14 @@ class RunFilter(filters.FilterSet):
     status = filters.ChoiceFilter("job__status", choices=Job.Status.choices)
 
 
-class ResultFilter(filters.FilterSet):
+class ItemFilter(filters.FilterSet):
     status = filters.ChoiceFilter(choices=[(each, each) for each in STATUSES])
+    sample = filters.CharFilter("sample__key")
+
+
+class ResultFilter(ItemFilter):
     behaviour = filters.ChoiceFilter(choices=[(each, each) for each in BEHAVIOURS])
     category = filters.CharFilter("sample__category")
-    sample = filters.CharFilter("sample__key")
 
 
 @contextmanager
@@ -92,18 +96,39 @@ def export_form(request: Request) -> str:
     return form
 
 
-class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """A run diagnoses one model on one dataset."""
+class BaseRunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """For any work of one model on one dataset."""
 
-    queryset = visible_runs().select_related("relabelling")
+    list_serializer: type[serializers.Serializer]
+    progress_serializer: type[serializers.Serializer]
     lookup_value_converter = "int"
 
     @property
     def filterset_class(self) -> type[filters.FilterSet] | None:
         return RunFilter if self.action == "list" else None
 
-    def get_serializer_class(self) -> type[RunSerializer]:
-        return RunSerializer if self.action == "list" else RunProgressSerializer
+    def get_serializer_class(self) -> type[serializers.Serializer]:
+        return self.list_serializer if self.action == "list" else self.progress_serializer
+
+    def page_of(self, items: QuerySet[Any], item_filter: type[ItemFilter] = ItemFilter) -> Sequence[Any]:
+        chosen = item_filter(self.request.query_params, items)
+        if not chosen.is_valid():
+            raise ValidationError(chosen.errors)
+        return self.paginate_queryset(chosen.qs) or []
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: int) -> Response:
+        """Stop it. What is finished stays."""
+        cancel_job(self.get_object().queued_job)
+        return self.retrieve(request)
+
+
+class RunViewSet(BaseRunViewSet):
+    """A run diagnoses one model on one dataset."""
+
+    queryset = visible_runs().select_related("relabelling")
+    list_serializer, progress_serializer = RunSerializer, RunProgressSerializer
 
     def perform_destroy(self, instance: Run) -> None:
         delete_run(instance)
@@ -128,13 +153,6 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         chosen = valid_data(LaunchSerializer, request)
         with refusing_bad_options():
             return Response(count_calls(chosen["dataset"], RunOptions.from_choices(chosen).checked())._asdict())
-
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def cancel(self, request: Request, pk: int) -> Response:
-        """Stop the run. What is finished stays."""
-        cancel_job(self.get_object().queued_job)
-        return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -165,10 +183,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def results(self, request: Request, pk: int) -> Response:
         """The rows that `--out` writes, a page at a time."""
         run = self.get_object()
-        chosen = ResultFilter(request.query_params, exported_results(run))
-        if not chosen.is_valid():
-            raise ValidationError(chosen.errors)
-        return self.get_paginated_response(list(result_rows(run, self.paginate_queryset(chosen.qs))))
+        return self.get_paginated_response(list(result_rows(run, self.page_of(exported_results(run), ResultFilter))))
 
     @EXPORT_SCHEMA
     @action(detail=True)
