@@ -1,6 +1,5 @@
 """Timing commands as a user runs them, start-up included, on a copy of the installation."""
 
-import os
 import re
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from django.conf import settings
 
 from annotation.datasets.models import Dataset
 from benchmarks.installation import DIAVLO, copied, running
-from benchmarks.scale import files
+from benchmarks.scale import files, measured
 from benchmarks.scale.tables import Timing
 from diavlo_site.cli import our_commands
 
@@ -37,7 +36,7 @@ def time_commands(dataset: Dataset, only: str, photos: Path | None) -> Iterator[
         if not settings.EMBEDDED:
             stack.enter_context(running("worker", environment=environment, stderr=subprocess.DEVNULL))
         for title, line in lines.items():
-            timing = _timed(title, [each.format(work=folder) for each in line.split()], environment)
+            timing = time_command(title, [each.format(work=folder) for each in line.split()], environment)
             print(f"{title}: {timing.seconds:.1f} s, {timing.remark}", file=sys.stderr)
             yield timing
 
@@ -78,16 +77,15 @@ def _make_files(work: Path, samples: int, originals: Path | None) -> None:
         files.make_dictionary(work / "dictionary.json")
 
 
-def _timed(title: str, arguments: Sequence[str], environment: Mapping[str, str]) -> Timing:
+def time_command(title: str, arguments: Sequence[str], environment: Mapping[str, str]) -> Timing:
     began = time.monotonic()
     if arguments[0] == "serve" and "--help" not in arguments:
         with running(*arguments, environment=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
             listens = bool(server.stdout and server.stdout.readline())
             return Timing("commands", title, time.monotonic() - began, "" if listens else "FAILED")
     with TemporaryFile() as output:
-        with subprocess.Popen([*DIAVLO, *arguments], env=environment, stdout=output, stderr=output) as process:
-            _, status, usage = os.wait4(process.pid, 0)
+        command = [sys.executable, "-IS", measured.__file__, *DIAVLO, *arguments]
+        failed = subprocess.call(command, env=environment, stdout=output, stderr=output)
         output.seek(0)
-        cost = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss // 1024} MB"
-        remark = f"FAILED: {output.read().decode()[-300:]}" if status else cost
-    return Timing("commands", title, time.monotonic() - began, remark)
+        *said, cost = output.read().decode().splitlines()
+    return Timing("commands", title, time.monotonic() - began, f"FAILED: {' '.join(said)[-300:]}" if failed else cost)

@@ -1,9 +1,12 @@
 """No URL's query count grows with the rows behind it."""
 
+import os
+
 import pytest
 from django.db import connection
 
 from benchmarks.scale.addresses import Site
+from benchmarks.scale.commands import time_command
 from benchmarks.scale.datasets import synthetic_dataset
 from benchmarks.scale.pages import fetch, time_pages
 
@@ -45,3 +48,11 @@ def test_the_benchmarks_saves_are_accepted_and_leave_nothing_behind():
     ]
     assert not any("status" in each.remark for each in timings)
     assert dataset.studies.earliest("pk").participants.count() == people
+
+
+def test_a_commands_memory_is_its_own_and_not_the_benchmarks():
+    ballast = b"x" * 200 * 1024**2
+
+    megabytes = int(time_command("help", ["--help"], os.environ).remark.split()[-2])
+
+    assert 5 < megabytes < len(ballast) / 1024**2 / 2
