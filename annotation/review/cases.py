@@ -1,17 +1,21 @@
 """Everything that review knows about a sample, put together from judgements and decisions. Reads only."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from annotation.graphs.models import Candidate, ShouldKnow
-from annotation.graphs.triplets import Triplet
+from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.review.merging import Entry, Vote, merge_votes
 from annotation.review.models import Decision, Mending
 from annotation.review.slips import SlipFinder
-from annotation.studies.changes import NEW_ITEM_PREFIX, as_triplet
+from annotation.studies.changes import NEW_ITEM_PREFIX
 from annotation.studies.matching import labels_of, same_statement
 from annotation.studies.models import Assignment, Judgement, Task
+from annotation.studies.prepared import prepared
 
 Mend = Callable[[Triplet], Triplet]
 _KEEPING = (Decision.Action.ACCEPT, Decision.Action.EDIT, Decision.Action.ADD)
@@ -31,22 +35,31 @@ class Case:
     """No open study is waiting for more work on it."""
 
 
+class _Work(NamedTuple):
+    assignment_id: int
+    sample_id: int
+    kind: str
+    study_id: int
+    participant_id: int
+    pseudonym: str
+
+
 def load_cases(dataset_id: int, sample_ids: Collection[int]) -> list[Case]:
     """Load up to a few hundred samples in a fixed number of queries."""
     cases = {pk: Case(pk) for pk in sample_ids}
-    mend, slips = _mender(dataset_id), SlipFinder(dataset_id)
-    for row in ShouldKnow.objects.current().filter(sample__in=sample_ids).select_related("provenance"):
+    ids, mend, slips = list(cases), _mender(dataset_id), SlipFinder(dataset_id)
+    for row in _should_knows(ids):
         (cases[row.sample_id].published if hasattr(row, "provenance") else cases[row.sample_id].fixed).append(row)
-    for decision in Decision.objects.filter(sample__in=sample_ids):
+    for decision in _decisions(ids):
         cases[decision.sample_id].decisions.append(decision)
-    for sample_id in _still_collecting(sample_ids):
+    for sample_id in _still_collecting(ids):
         cases[sample_id].complete = False
-    counted = Assignment.objects.counted().filter(task__sample__in=sample_ids)
-    people = Counter(counted.values_list("task__sample", "task__kind"))
-    votes = _votes(sample_ids, mend)
+    work = {row[0]: _Work(*row) for row in _counted_work(ids)}
+    people = Counter((each.sample_id, each.kind) for each in work.values())
+    votes = _votes(work, mend)
     candidates: dict[int, dict[int, Triplet]] = defaultdict(dict)
-    for candidate in Candidate.objects.filter(sample__in=sample_ids):
-        candidates[candidate.sample_id][candidate.pk] = mend(candidate.triplet)
+    for pk, sample_id, *triplet in _candidates(ids):
+        candidates[sample_id][pk] = mend(stored_triplet(*triplet))
 
     for pk, case in cases.items():
         case.worked_on = any(people[pk, kind] for kind in (Task.Kind.VERIFY.value, Task.Kind.EXPAND.value))
@@ -62,26 +75,23 @@ def load_case(dataset_id: int, sample_id: int) -> Case:
     return load_cases(dataset_id, [sample_id])[0]
 
 
-def _votes(sample_ids: Collection[int], mend: Mend) -> dict[int, list[Vote]]:
-    counted = Assignment.objects.counted().filter(task__sample__in=sample_ids)
-    rows = counted.values_list("pk", "task__sample", "participant", "participant__pseudonym", "task__study")
-    who = {row[0]: row for row in rows}
+def _votes(work: Mapping[int, _Work], mend: Mend) -> dict[int, list[Vote]]:
     votes = defaultdict(list)
-    for row in Judgement.objects.filter(assignment__in=list(who)).values():
-        _, sample_id, participant_id, pseudonym, study_id = who[row["assignment_id"]]
-        triplet = mend(as_triplet(row))
-        votes[sample_id].append(
-            Vote(row["id"], participant_id, pseudonym, study_id, row["candidate_id"], row["verdict"], triplet)
+    for pk, assignment_id, candidate_id, verdict, *triplet in _judgements(list(work)):
+        by = work[assignment_id]
+        votes[by.sample_id].append(
+            Vote(
+                pk, by.participant_id, by.pseudonym, by.study_id, candidate_id, verdict, mend(stored_triplet(*triplet))
+            )
         )
     return votes
 
 
-def _still_collecting(sample_ids: Collection[int]) -> set[int]:
+def _still_collecting(sample_ids: list[int]) -> set[int]:
     """Samples with a kind of task that an open study awaits. The newest study to ask for that kind speaks for all."""
-    tasks = Task.objects.filter(sample__in=sample_ids, places__gt=0).exclude(kind=Task.Kind.RATE).order_by("study")
     awaited = {
         (sample_id, kind): bool(missing)
-        for sample_id, kind, missing, is_open in tasks.values_list("sample", "kind", "missing", "study__is_open")
+        for sample_id, kind, missing, is_open in _curating_tasks(sample_ids)
         if is_open or not missing
     }
     return {sample_id for (sample_id, _), waiting in awaited.items() if waiting}
@@ -134,7 +144,7 @@ def _apply(decision: Decision, entry: Entry, decided: Triplet) -> None:
 
 def _mender(dataset_id: int) -> Mend:
     spelling: dict[str, str] = {}
-    for old, new in Mending.objects.filter(dataset=dataset_id, undone_at=None).values_list("old", "new"):
+    for old, new in _mendings(dataset_id):
         spelling = {old: new} | {first: new if last == old else last for first, last in spelling.items()}
 
     def mend(triplet: Triplet) -> Triplet:
@@ -142,3 +152,43 @@ def _mender(dataset_id: int) -> Mend:
         return Triplet(subject, triplet.subject_box, relation, object_, triplet.object_box)
 
     return mend
+
+
+@prepared
+def _should_knows(sample_ids: list[int]) -> QuerySet[ShouldKnow]:
+    return ShouldKnow.objects.current().filter(sample__in=sample_ids).select_related("provenance")
+
+
+@prepared
+def _decisions(sample_ids: list[int]) -> QuerySet[Decision]:
+    return Decision.objects.filter(sample__in=sample_ids)
+
+
+@prepared
+def _curating_tasks(sample_ids: list[int]) -> QuerySet[Task, Any]:
+    tasks = Task.objects.filter(sample__in=sample_ids, places__gt=0).exclude(kind=Task.Kind.RATE).order_by("study")
+    return tasks.values_list("sample", "kind", "missing", "study__is_open")
+
+
+@prepared
+def _counted_work(sample_ids: list[int]) -> QuerySet[Assignment, Any]:
+    counted = Assignment.objects.counted().filter(task__sample__in=sample_ids)
+    return counted.values_list(
+        "pk", "task__sample", "task__kind", "task__study", "participant", "participant__pseudonym"
+    )
+
+
+@prepared
+def _judgements(assignment_ids: list[int]) -> QuerySet[Judgement, Any]:
+    judgements = Judgement.objects.filter(assignment__in=assignment_ids)
+    return judgements.values_list("pk", "assignment", "candidate", "verdict", *Triplet._fields)
+
+
+@prepared
+def _candidates(sample_ids: list[int]) -> QuerySet[Candidate, Any]:
+    return Candidate.objects.filter(sample__in=sample_ids).values_list("pk", "sample", *Triplet._fields)
+
+
+@prepared
+def _mendings(dataset_id: int) -> QuerySet[Mending, tuple[str, str]]:
+    return Mending.objects.filter(dataset=dataset_id, undone_at=None).values_list("old", "new")

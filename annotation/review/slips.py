@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 
 from annotation.datasets.models import Label
 from annotation.graphs.triplets import Triplet, box_iou
@@ -18,8 +19,9 @@ _COMMON_RELATION = re.compile(
 
 class SlipFinder:
     def __init__(self, dataset_id: int) -> None:
-        self._vocabulary = {kind: vocabulary_index(kind) for kind in Label.Kind.values}
-        self._reviewed = {kind: reviewed_index(kind, dataset_id) for kind in Label.Kind.values}
+        # Each takes a query, and most work has no label that needs it.
+        self._vocabulary = cache(vocabulary_index)
+        self._reviewed = cache(partial(reviewed_index, dataset_id=dataset_id))
 
     def flag(self, entries: Sequence[Entry], *, fixed: Sequence[Triplet]) -> None:
         """Flag the kept entries. `fixed` are the sample's SHOULD-KNOWs from elsewhere."""
@@ -36,13 +38,13 @@ class SlipFinder:
                 earlier.append(entry.triplet)
 
     def is_new(self, kind: str, label: str) -> bool:
-        return label not in self._vocabulary[kind].counts
+        return label not in self._vocabulary(kind).counts
 
     def _in_labels(self, entry: Entry) -> list[Flag]:
         flags = []
         machine_made = labels_of(entry.candidate) if entry.candidate else ()
         for kind, label in kinds_and_labels(entry.triplet):
-            if label in machine_made or not self.is_new(kind, label) or label in self._reviewed[kind].counts:
+            if label in machine_made or not self.is_new(kind, label) or label in self._reviewed(kind).counts:
                 continue
             if _is_whole_triplet(kind, label, entry.triplet):
                 flags.append(Flag("whole triplet", f"“{label}” looks like a whole triplet in one field."))
@@ -51,7 +53,7 @@ class SlipFinder:
         return flags
 
     def _respelt(self, kind: str, label: str) -> str | None:
-        vocabulary = self._vocabulary[kind]
+        vocabulary = self._vocabulary(kind)
         if all(map(self._is_word, label.split())):
             return None
         words = [word if self._is_word(word) else vocabulary.nearest(word) or word for word in label.split()]
@@ -60,7 +62,7 @@ class SlipFinder:
 
     def _is_word(self, word: str) -> bool:
         forms = {word, word.removesuffix("s"), word.removesuffix("es"), f"{word}s"}
-        return not word.isalpha() or any(forms & index.words for index in self._vocabulary.values())
+        return not word.isalpha() or any(forms & self._vocabulary(kind).words for kind in Label.Kind.values)
 
 
 def kinds_and_labels(triplet: Triplet) -> list[tuple[str, str]]:

@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.studies.checks import COMPREHENSION_TRIES
-from annotation.studies.leasing import free_tasks, has_work_left, lock_work, recount_places
+from annotation.studies.leasing import free_tasks, lock_work, recount_places
 from annotation.studies.models import Participant, Study
+from annotation.studies.offering import has_work_left
 
 Stage = Participant.Stage
 PREVIEW_LIFETIME = timedelta(days=1)

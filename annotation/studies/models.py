@@ -1,4 +1,5 @@
 import secrets
+from datetime import datetime
 from decimal import Decimal
 
 from django.conf import settings
@@ -262,6 +263,9 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"Assignment {self.pk}"
+
+    def holds_place(self, at: datetime) -> bool:
+        return self.leased_until is not None and self.leased_until > at
 
 
 class Judgement(TripletFields):

@@ -28,7 +28,7 @@ def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
     Raise Assignment.DoesNotExist if its participant has just withdrawn.
     """
     # Most saves touch no place, and so need not wait for each other.
-    locked = save.submit or not assignment.leased_until or assignment.leased_until < now + _ABOUT_TO_LAPSE
+    locked = save.submit or not assignment.holds_place(now + _ABOUT_TO_LAPSE)
     if not locked and _saved_undisturbed(assignment, save, now):
         return
     with transaction.atomic():
@@ -38,12 +38,13 @@ def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
         if assignment.status != Assignment.Status.OPEN:
             return
         all_applied = _apply(assignment, save, now)
-        lapsed = not assignment.leased_until or assignment.leased_until <= now
+        lapsed = not assignment.holds_place(now)
         if locked or not lapsed:
             renew_lease(assignment, now=now)
-        assignment.save(update_fields=_DRAFT_FIELDS)
         if save.submit and all_applied:
             _hand_in(assignment, late=lapsed, now=now)
+        else:
+            assignment.save(update_fields=_DRAFT_FIELDS)
 
 
 def _saved_undisturbed(assignment: Assignment, save: Save, now: datetime) -> bool:

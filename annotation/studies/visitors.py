@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.cache import cache
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import add_never_cache_headers
@@ -16,6 +17,7 @@ from django.utils.crypto import constant_time_compare
 
 from annotation.accounts.throttling import WINDOW_SECONDS, too_many
 from annotation.studies.models import Participant, Study
+from annotation.studies.prepared import prepared
 
 COOKIE = "participant"
 COOKIE_LIFETIME = timedelta(days=90)
@@ -32,9 +34,12 @@ def study_with_key(request: HttpRequest, study_id: int) -> Study:
 
 
 def participant_with(secret: str, study_id: int) -> Participant | None:
-    if not secret.isalnum():
-        return None
-    return Participant.objects.select_related("study").filter(secret=secret, study_id=study_id).first()
+    return next(iter(_participants_with(secret, study_id)), None) if secret.isalnum() else None
+
+
+@prepared
+def _participants_with(secret: str, study_id: int) -> QuerySet[Participant]:
+    return Participant.objects.select_related("study").filter(secret=secret, study=study_id)
 
 
 def secret_of(request: HttpRequest) -> str:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation.studies import checks, enrolling, leasing, visitors
+from annotation.studies import checks, enrolling, leasing, offering, visitors
 from annotation.studies.forms import FeedbackForm, QuestionsForm
 from annotation.studies.models import Participant
 from annotation.studies.rating import practice_sheet
@@ -51,18 +51,18 @@ def participate(request: HttpRequest, study_id: int) -> HttpResponseBase:
 @participant_view
 def _current_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     if participant.stage == Stage.CONSENT:
-        return page(request, participant, "consent", photos=leasing.samples_asked_of(participant))
+        return page(request, participant, "consent", photos=offering.samples_asked_of(participant))
     if participant.stage in (Stage.TUTORIAL, Stage.WORKING):
         # The first task is leased before the tutorial, so that nobody learns the job and then finds none.
         if assignment := leasing.lease_task(participant=participant, now=timezone.now()):
             if participant.stage == Stage.TUTORIAL:
                 return _tutorial_page(request, participant)
-            progress = leasing.progress_of(assignment)
+            progress = offering.progress_of(assignment)
             due = checks.attention_due(participant, samples_done=progress.done, halfway=progress.half)
             if due and not assignment.active_at:
                 return _attention_page(request, participant, progress=progress)
             return task_page(request, assignment, progress)
-        if participant.is_counted and not enrolling.has_worked(participant) and leasing.has_work_left(participant):
+        if participant.is_counted and not enrolling.has_worked(participant) and offering.has_work_left(participant):
             return page(request, participant, "waiting")
         if checks.attention_owed(participant) and enrolling.has_worked(participant):
             return _attention_page(request, participant)

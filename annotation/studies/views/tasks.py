@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,25 +16,21 @@ from annotation.graphs.causal.parts import graph_of
 from annotation.studies.changes import RefusedSave, read_save
 from annotation.studies.forms import ReportForm
 from annotation.studies.kinds import KINDS
-from annotation.studies.leasing import Progress
 from annotation.studies.models import Assignment, Participant, Task
+from annotation.studies.offering import Progress
+from annotation.studies.prepared import prepared
 from annotation.studies.rating import rating_sheet, statements_about
 from annotation.studies.saving import note_shown, report_sample, save_work
 from annotation.studies.views import editor
-from annotation.studies.visitors import participant_view, secret_of, turn_away, visitors_dataset_id
+from annotation.studies.visitors import (
+    participant_view,
+    secret_of,
+    turn_away,
+    visiting_participant,
+    visitors_dataset_id,
+)
 
 _AT_WORK = (Participant.Stage.WORKING, Participant.Stage.FINISHED)
-_FOR_SAVING = (
-    Assignment.objects.filter(participant__stage__in=_AT_WORK)
-    .select_related("participant__study", "task__sample__image")
-    .only(
-        *(field.name for field in Assignment._meta.fields),
-        *(f"task__{field.name}" for field in Task._meta.fields),
-        *("participant__standing", "participant__study__dataset", "participant__study__lease_minutes"),
-        "task__sample__image",
-    )
-    .order_by()
-)
 
 
 def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) -> HttpResponse:
@@ -71,20 +68,20 @@ def task_page(request: HttpRequest, assignment: Assignment, progress: Progress) 
 @login_not_required
 @require_POST
 def save(request: HttpRequest, study_id: int, assignment_id: int) -> HttpResponseBase:
-    """A request comes with each action, so one narrow query finds both the participant and their task."""
-    theirs = {"participant__secret": secret_of(request), "participant__study": study_id}
-    if not (found := list(_FOR_SAVING.filter(pk=assignment_id, **theirs))):
+    if not (found := _for_saving(assignment_id, study_id, secret_of(request))):
         return _no_such_task(request, study_id)
     [assignment] = found
     try:
         work = read_save(request.body, KINDS[assignment.task.kind].values(assignment.task))
         if work.submit:
-            assignment.participant = Participant.objects.select_related("study").get(pk=assignment.participant_id)
+            if not (participant := visiting_participant(request, study_id)):
+                raise Http404
+            assignment.participant = participant
         if work.changes or work.submit:
             save_work(assignment=assignment, save=work, now=timezone.now())
     except RefusedSave as error:
         return editor.refusal(error)
-    except (Assignment.DoesNotExist, Participant.DoesNotExist) as error:
+    except Assignment.DoesNotExist as error:
         raise Http404 from error
     return JsonResponse(_state(assignment))
 
@@ -117,6 +114,20 @@ def suggest(request: HttpRequest, study_id: int) -> HttpResponse:
 @participant_view
 def _no_such_task(request: HttpRequest, participant: Participant) -> HttpResponse:
     raise Http404
+
+
+@prepared
+def _for_saving(assignment_id: int, study_id: int, secret: str) -> QuerySet[Assignment]:
+    """A request comes with each action, so one narrow query finds both the participant and their task."""
+    theirs = Assignment.objects.filter(
+        pk=assignment_id, participant__study=study_id, participant__secret=secret, participant__stage__in=_AT_WORK
+    )
+    return theirs.select_related("participant__study", "task__sample__image").only(
+        *(field.name for field in Assignment._meta.fields),
+        *(f"task__{field.name}" for field in Task._meta.fields),
+        *("participant__standing", "participant__study__dataset", "participant__study__lease_minutes"),
+        "task__sample__image",
+    )
 
 
 def _own_assignment(participant: Participant, assignment_id: int) -> Assignment:

@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.graphs.candidates import Proposal, replace_candidates
-from annotation.studies import designing, leasing
+from annotation.studies import designing, leasing, offering
 from annotation.studies.changes import Save, value_of
 from annotation.studies.models import Assignment, Judgement, Report
 from annotation.studies.saving import report_sample, save_work
@@ -157,11 +157,11 @@ def test_a_reported_sample_is_replaced_and_paused_until_someone_puts_it_back():
 
 
 def test_one_person_cannot_pause_a_whole_study():
-    person = join(make_study(samples=leasing.MAX_REPORTS + 2))
+    person = join(make_study(samples=offering.MAX_REPORTS + 2))
     while assignment := take(person):
         report_sample(assignment=assignment, reason="other", details="")
 
-    assert Report.objects.count() == leasing.MAX_REPORTS
+    assert Report.objects.count() == offering.MAX_REPORTS
 
 
 def test_one_person_on_prolific_never_judges_a_sample_twice():
