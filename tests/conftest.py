@@ -40,6 +40,7 @@ def fresh_caches():
     """They go by ids, which come round again once a test's rows are rolled back."""
     suggesting._reviewed_index.cache_clear()
     suggesting._recent_indexes.cache_clear()
+    suggesting._recent_openings.cache_clear()
     cache.clear()
 
 

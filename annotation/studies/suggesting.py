@@ -1,10 +1,12 @@
 """Autocomplete: this image's labels, the dataset's reviewed ones, and the vocabulary."""
 
+import string
 import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 from django.db.models import Count, Max
 
@@ -18,6 +20,9 @@ SUGGESTIONS = 7
 REVIEWED_SUGGESTIONS = 2
 RECENT_SECONDS = 3
 """Every keystroke asks for suggestions, so the database is asked about new labels only this often."""
+OPENINGS = ["".join(letters) for length in range(3) for letters in product(string.ascii_lowercase, repeat=length)]
+"""What a label field holds after up to two keystrokes. These are most of all queries, and too short for typos."""
+OPENINGS_SECONDS = 120
 EVERYDAY_RELATIONS = dict.fromkeys(
     ["is", "next to", "below", "beside", "inside", "on top of", "left of", "around", "are"], 20_000
 )
@@ -42,6 +47,11 @@ def suggest(*, kind: str, query: str, dataset_id: int, here: Sequence[str] = ())
     return list(dict.fromkeys(found))[:SUGGESTIONS]
 
 
+def suggest_openings(*, kind: str, dataset_id: int) -> dict[str, list[str]]:
+    """The suggestions for every opening at once, for an editor to keep."""
+    return _recent_openings(kind, dataset_id, time.monotonic() // OPENINGS_SECONDS)
+
+
 def vocabulary_index(kind: str) -> LabelIndex:
     stamp = vocabulary_stamp()
     with _building:
@@ -56,6 +66,11 @@ def reviewed_index(kind: str, dataset_id: int) -> LabelIndex:
 @lru_cache(maxsize=16)
 def _recent_indexes(kind: str, dataset_id: int, period: float) -> tuple[LabelIndex, LabelIndex]:
     return reviewed_index(kind, dataset_id), vocabulary_index(kind)
+
+
+@lru_cache(maxsize=16)
+def _recent_openings(kind: str, dataset_id: int, period: float) -> dict[str, list[str]]:
+    return {query: suggest(kind=kind, query=query, dataset_id=dataset_id) for query in OPENINGS}
 
 
 @lru_cache(maxsize=2)

@@ -112,9 +112,11 @@ class Participant(FastHttpUser):
 
     def type_label(self, editor: dict[str, Any], kind: str, here: list[str]) -> str:
         label: str = random.choice(plan["labels"][kind])
+        self.load(f"{editor['suggestUrl']}?kind={kind}", "openings")
         for end in range(min(len(label), LETTERS_TYPED) + 1):
-            query = urlencode({"kind": kind, "q": label[:end], "here": here}, doseq=True)
-            self.send("GET", f"{editor['suggestUrl']}?{query}", "autocomplete")
+            if label[:end] not in plan["openings"]:
+                query = urlencode({"kind": kind, "q": label[:end], "here": here}, doseq=True)
+                self.send("GET", f"{editor['suggestUrl']}?{query}", "autocomplete")
             self.pause(KEYSTROKE)
         self.pause(BETWEEN_LABELS)
         return label

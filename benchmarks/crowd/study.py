@@ -12,6 +12,7 @@ from annotation.studies.changes import as_triplet
 from annotation.studies.checks import comprehension_questions
 from annotation.studies.designing import create_study, set_open
 from annotation.studies.models import Assignment, Study
+from annotation.studies.suggesting import OPENINGS
 from benchmarks.scale.words import RELATIONS, Dice
 
 VOCABULARY_SIZE = 70_000
@@ -34,6 +35,7 @@ def plan_for(study: Study) -> dict[str, Any]:
         "home": study.home_path,
         "right_answers": {question.name: question.answer for question in comprehension_questions(study)},
         "labels": {"concept": Dice().labels[:1000], "relation": RELATIONS},
+        "openings": dict.fromkeys(OPENINGS),
     }
 
 

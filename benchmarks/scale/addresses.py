@@ -22,7 +22,7 @@ from benchmarks.scale.datasets import admin
 QUERIES = {
     "datasets:detail": ["search=man", "triplets=bare", "page=9999"],
     "studies:screening": ["page=9999"],
-    "studies:suggest": ["kind=concept&q=tabel"],
+    "studies:suggest": ["kind=concept&q=tabel", "kind=concept"],
     "review:suggest": ["kind=concept&q=tabel"],
     "review:queue": ["status=approved&page=9999"],
     "review:dashboard": ["page=9999"],

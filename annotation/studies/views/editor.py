@@ -9,7 +9,7 @@ from annotation.datasets.models import Sample
 from annotation.graphs.triplets import MAX_LABEL_LENGTH, Triplet
 from annotation.studies.forms import SuggestionForm
 from annotation.studies.matching import ATTRIBUTE_RELATIONS
-from annotation.studies.suggesting import suggest
+from annotation.studies.suggesting import OPENINGS_SECONDS, SUGGESTIONS, suggest, suggest_openings
 
 MAX_LABELS_HERE = 60
 
@@ -27,9 +27,14 @@ def refusal(error: Exception) -> JsonResponse:
 
 
 def suggestions(request: HttpRequest, dataset_id: int) -> JsonResponse:
+    """For the query `q`, or without one for every opening."""
     form = SuggestionForm(request.GET)
     if not form.is_valid():
         return JsonResponse({"error": form.errors.as_text()}, status=400)
+    if "q" not in request.GET:
+        openings = suggest_openings(kind=form.cleaned_data["kind"], dataset_id=dataset_id)
+        caching = {"Cache-Control": f"private, max-age={OPENINGS_SECONDS}"}
+        return JsonResponse({"openings": openings, "most": SUGGESTIONS}, headers=caching)
     here = [label[:MAX_LABEL_LENGTH] for label in request.GET.getlist("here")[:MAX_LABELS_HERE]]
     labels = suggest(kind=form.cleaned_data["kind"], query=form.cleaned_data["q"], dataset_id=dataset_id, here=here)
     return JsonResponse({"labels": labels})

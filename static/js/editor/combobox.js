@@ -121,17 +121,3 @@ export class Combobox {
     else this.input.removeAttribute("aria-activedescendant");
   }
 }
-
-/** Asks the server for labels, once for each question. With no connection there are none, and typing still works. */
-export function labelSource(url) {
-  const replies = new Map();
-  return async (kind, text, here) => {
-    const query = new URLSearchParams([["kind", kind], ["q", text], ...here.slice(0, 60).map((label) => ["here", label])]).toString();
-    try {
-      if (!replies.has(query)) replies.set(query, (await (await fetch(`${url}?${query}`)).json()).labels ?? []);
-    } catch {
-      return here.filter((label) => label.startsWith(text));
-    }
-    return replies.get(query);
-  };
-}

@@ -1,6 +1,7 @@
-import { Combobox, labelSource } from "./combobox.js";
+import { Combobox } from "./combobox.js";
 import { bindControls } from "./controls.js";
 import { byId } from "./dom.js";
+import { labelSource } from "./labels.js";
 import { drawPanel, sceneOf } from "./panel.js";
 import { Stage } from "./stage.js";
 import { newItemId } from "./store.js";

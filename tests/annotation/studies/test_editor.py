@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.studies.models import Assignment, Judgement, Participant, Report
+from annotation.studies.suggesting import suggest
 from tests.annotation.studies import participating as do
 from tests.annotation.studies.working import DOG, SPOON, join, make_study
 from tests.browser import serious_violations, sign_in
@@ -118,6 +119,21 @@ def test_verifying_by_mouse_with_a_box_nested_in_another(page, live_server):
         (DOG._replace(subject="puppy", object_box=(50, 60, 100, 100)), "keep"),
         (SPOON, "irrelevant"),
     ]
+
+
+def test_two_letters_get_the_servers_suggestions_without_asking_it(page, live_server):
+    known = triplet("red tamale", "on", "tambourine")
+    study = make_study(candidates=[known], task_kinds="verify")
+    open_task(page, live_server, study)
+    asked = []
+    page.on("request", lambda request: "q=" in request.url and asked.append(request.url))
+    page.get_by_label("First thing").click()
+
+    for letters, query, requests in (("ta", "ta", 0), ("b", "tab", 1)):
+        page.keyboard.type(letters)
+        expected = suggest(kind="concept", query=query, dataset_id=study.dataset_id, here=[known.subject, known.object])
+        expect(page.get_by_role("option").locator("span")).to_have_text(expected)
+        assert len(asked) == requests
 
 
 def test_a_triplet_takes_two_drags_and_three_labels_and_less_with_reuse_or_an_attribute(page, live_server):
