@@ -77,6 +77,7 @@ services:
     environment:
       <<: *environment
       PROLIFIC_API_TOKEN:
+      PROLIFIC_API_URL:
     ports:
       - "127.0.0.1:8000:8000"
     healthcheck:
@@ -95,6 +96,7 @@ services:
       DIAVLO_ENDPOINT_CONCURRENCY:
       DIAVLO_ENDPOINT_TIMEOUT:
       HF_TOKEN:
+      HF_HUB_OFFLINE:
 
   statistics-worker:
     <<: *diavlo

@@ -1,10 +1,14 @@
 import os
+import re
 import runpy
 import ssl
 
 import pytest
+import yaml
 from celery import Celery
 from django.core.exceptions import ImproperlyConfigured
+
+from tests.processes import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
 
@@ -66,3 +70,19 @@ def test_redis_over_tls_must_show_a_good_certificate_unless_the_address_says_oth
     app.config_from_object(settings_with(REDIS_URL=f"rediss://127.0.0.1:6379/0{query}"), namespace="CELERY")
 
     assert app.connection_for_write().ssl["ssl_cert_reqs"] == check
+
+
+def test_compose_passes_on_every_documented_setting_but_those_that_its_page_excepts():
+    def names(text):
+        return set(re.findall(r"`([A-Z][A-Z3_]+)`", text))
+
+    table, manual = (
+        (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("configuration.md", "deployment.md")
+    )
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"].values()
+    passed = {
+        name for each in services for name, value in each.get("environment", {}).items() if not value or "$" in value
+    }
+
+    documented = names("".join(re.findall(r"^\|[^|]*", table, re.M)))
+    assert documented - passed == names(re.search(r"go in `.env` too, except (.*?) which", manual)[1])
