@@ -2,10 +2,14 @@ import os
 import re
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from annotation.accounts.models import User
 from annotation.graphs.models import ShouldKnow
+from diagnosis.inference.protocols import Refusal
+from diagnosis.runs.models import Run
 from diavlo_site.demo import loading
+from tests.planted import PlantedModel, worker_for
 from tests.processes import installed
 
 
@@ -34,6 +38,23 @@ def test_a_second_start_keeps_the_data_and_never_resets_a_password():
     admin.save()
     assert loading.admin_password() is None
     assert User.objects.get().check_password("one of my own choosing")
+
+
+@pytest.mark.django_db
+def test_failed_samples_show_in_the_exit_code_and_the_next_start_retries_them(settings, monkeypatch, capsys):
+    settings.EMBEDDED = False  # No worker is started.
+    model = PlantedModel(lambda seen: Refusal("Out of memory."))
+    monkeypatch.setattr("diavlo_site.run_commands.wait_for_job", lambda job, **how: worker_for(model).drain())
+    monkeypatch.setattr("tests.planted.visible_in", lambda pixels: set())
+
+    with pytest.raises(CommandError, match="5 of the samples failed") as ending:
+        call_command("demo", "--no-serve")
+    assert ending.value.returncode == 3
+
+    model.answers = lambda seen: "A"
+    call_command("demo", "--no-serve")
+    assert Run.objects.count() == 1
+    assert capsys.readouterr().out.count("→  A\n") == loading.CURATED_SAMPLES
 
 
 @pytest.mark.real_models

@@ -12,6 +12,7 @@ from diagnosis.runs.exporting import result_rows
 from diagnosis.runs.launching import launch_runs
 from diagnosis.runs.models import Run
 from diagnosis.runs.options import RunOptions
+from diagnosis.runs.summary import run_summary
 from diavlo_site import run_commands as common
 from diavlo_site.demo import loading
 from diavlo_site.serving import open_server
@@ -45,24 +46,27 @@ class Command(BaseCommand):
         if serving:
             serving.start()
         with embedded_worker():
-            run = self._diagnose(dataset)
+            run = self._launch(dataset)
+            failed = common.see_through(self, run, run.queued_job, {})
+            run = common.run_numbered(run.pk)
             self._say("", *_findings(run), "", f"Results:          {address}{run.get_absolute_url()}", *links)
             if serving:
                 self._say("Serving until Ctrl-C.")
                 with suppress(KeyboardInterrupt):
                     serving.join()
+        if no_serve:
+            common.exit_on_failures(failed)
 
-    def _diagnose(self, dataset: Dataset) -> Run:
+    def _launch(self, dataset: Dataset) -> Run:
         run = dataset.runs.filter(model=MODEL, job__status=Job.Status.DONE).last()
-        if run is None:
+        if run is None or run_summary(run)["failures"]:
             self._say(
                 f"Diagnosing {MODEL}, with images lowered to {IMAGE_SIZE} pixels for speed.",
                 "The first start downloads about 3 GB of models.",
             )
             options = RunOptions(MODEL, audit=True, image_size=IMAGE_SIZE, limit=loading.CURATED_SAMPLES)
             [(run, _)] = launch_runs(datasets=[dataset], options=[options])
-        common.see_through(self, run, run.queued_job, {})
-        return common.run_numbered(run.pk)
+        return run
 
     def _say(self, *lines: str) -> None:
         self.stdout.write("\n".join(map(printable, lines)) + "\n")
