@@ -23,7 +23,7 @@ _EVALUATION_COLUMNS = (
 
 def items_of(work: Build | Evaluation) -> QuerySet[Any]:
     """Its drafts or cases, with their status and all that a row or a page needs."""
-    items = with_status(work.items.all(), work.job_id).select_related("sample")
+    items = with_status(work.items.all(), work.queued_job).select_related("sample")
     if isinstance(work, Build):
         return items.prefetch_related("removals")
     return items.select_related("lender").prefetch_related("reasonings")

@@ -8,13 +8,12 @@ import numpy as np
 from django.db.models import Case, When
 
 from annotation.datasets.models import Sample
-from annotation.jobs.models import Step
-from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.behaviour import ALIGNED, BEHAVIOURS, DIVERGENT
 from diagnosis.reports.digesting import STATE, current_facts, rows_of
 from diagnosis.reports.facts import TYPES, UNKNOWN, UNUSED, USED, Facts, Kind
 from diagnosis.reports.previews import LABELS, Preview
 from diagnosis.runs.models import Run
+from diagnosis.runs.statuses import failed_steps
 
 RIGHT_FROM = 0.5
 """A closed answer is right from this score. An open one is neither right nor wrong."""
@@ -76,10 +75,8 @@ class Frame:
     @cached_property
     def failures(self) -> dict[str, np.ndarray]:
         """By reason."""
-        steps = Step.objects.filter(job=self.run.job_id, status=Step.Status.FAILED).exclude(item=WHOLE_JOB)
-        stages = [stage.name for stage in self.run.queued_job.stages]
         items: dict[str, list[int]] = {}
-        for reason, item in steps.filter(stage__in=stages).values_list("reason", "item"):
+        for reason, item in failed_steps(self.run.queued_job).values_list("reason", "item"):
             items.setdefault(reason, []).append(item)
         return {reason: self.among(self.ids.searchsorted(ids)) for reason, ids in items.items()}
 

@@ -8,11 +8,10 @@ from typing import Any
 from django.db import connection
 from django.db.models import Avg, Count, F, Q, QuerySet, Sum
 
-from annotation.jobs.models import Step
-from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.method.audit import VERDICTS, faithfulness
 from diagnosis.method.behaviour import BEHAVIOURS, Comparison, behaviour_shares
 from diagnosis.runs.models import BaseRun, Effect, Result, Run
+from diagnosis.runs.statuses import failed_steps
 
 FORMAT_VERSION = 1
 NOT_YET = {"value": None, "p_value": None, "reason": "The labels are not complete yet."}
@@ -97,7 +96,7 @@ def provenance_of(run: Run) -> dict[str, Any]:
 
 
 def failures_of(run: BaseRun) -> dict[str, int]:
-    return tally(Step.objects.filter(job=run.job, status=Step.Status.FAILED).exclude(item=WHOLE_JOB), "reason")
+    return tally(failed_steps(run.queued_job), "reason")
 
 
 def chance_shares_of(run: Run) -> dict[str, float] | None:

@@ -11,10 +11,8 @@ from diagnosis.reports.charts.bars import Bar, histogram, lying_bars, stacked_ba
 from diagnosis.reports.charts.canvas import LABEL_COLOURS, Mark, plain
 from diagnosis.reports.exhibits import Cell, Exhibit, count_cell, decimal_cell, estimate_cells, share_cell
 from diagnosis.reports.frames import NO_CATEGORY, SIMILARITY_BINS, Frame, Link
-from diagnosis.reports.previews import Preview
 from diagnosis.reports.wording import counted, decimal, p_value, percent
-from diagnosis.runs.models import Run
-from diagnosis.runs.summary import NOT_YET
+from diagnosis.runs.summary import NOT_YET, chance_shares_of
 
 KEY = {label: LABEL_COLOURS[label] for label in BEHAVIOURS}
 MOST_CATEGORIES = 100
@@ -28,13 +26,6 @@ def why_no_labels(frame: Frame) -> str:
     if not frame.wanted.any():
         return "A label needs SHOULD-KNOWs, and these samples have none. Approve some, and the run relabels itself."
     return "No sample has both SHOULD-KNOWs and REALLY-KNOWs."
-
-
-def chance_shares(run: Run) -> dict[str, float]:
-    """Empty until the run has its statistics."""
-    chance = Preview.by_chance(run)
-    counts = chance.counts(run.thresholds.divergent, run.thresholds.aligned)
-    return {label: count / chance.total for label, count in zip(BEHAVIOURS, counts, strict=True) if chance.total}
 
 
 def label_marks(counts: Sequence[int], link: Link, **filters: Any) -> list[Mark]:
@@ -60,7 +51,7 @@ def shares(frame: Frame, link: Link) -> Exhibit:
     )
     if not sum(counts):
         return exhibit
-    bars, rows, chance = [], [], chance_shares(frame.run)
+    bars, rows, chance = [], [], chance_shares_of(frame.run) or {}
     for mark, label in zip(label_marks(counts, link), BEHAVIOURS, strict=True):
         by_chance = chance.get(label)
         found = intervals.share(mark.value, sum(counts))

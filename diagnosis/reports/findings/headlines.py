@@ -6,10 +6,11 @@ from typing import NamedTuple
 from diagnosis.method.behaviour import BEHAVIOURS, DIVERGENT
 from diagnosis.reports import intervals
 from diagnosis.reports.facts import Kind
-from diagnosis.reports.findings.behaviour import chance_shares, why_no_labels
+from diagnosis.reports.findings.behaviour import why_no_labels
 from diagnosis.reports.findings.concepts import Ranked, most_missed, most_often
 from diagnosis.reports.frames import Frame, Link
 from diagnosis.reports.wording import counted, decimal, listed, p_value, percent
+from diagnosis.runs.summary import chance_shares_of
 
 SIGNIFICANT = 0.05
 FEW_SAMPLES = 30
@@ -55,7 +56,7 @@ def _behaviour(frame: Frame, link: Link) -> Iterator[Headline]:
             f"The model is as often {' as '.join(labels)}:", f"{most:,} of {counted(total, 'labelled sample')} each."
         )
         return
-    found, chance = intervals.share(most, total), chance_shares(frame.run)
+    found, chance = intervals.share(most, total), chance_shares_of(frame.run)
     detail = f"{most:,} of {counted(total, 'labelled sample')}, or {percent(found.value)} "
     detail += f"(95% interval {percent(found.low)} to {percent(found.high)})."
     if chance:

@@ -25,7 +25,7 @@ from diagnosis.runs.recordings import NO_ANSWER
 from diagnosis.runs.stages.tools import Bench, Overtaken
 from diagnosis.runs.staleness import REVIEWED_FIELDS, review_experiments
 
-RELABEL_BATCH = 500
+RELABEL_BATCH = 250
 NO_SHOULD_KNOW = "The sample has no SHOULD-KNOWs."
 NO_REALLY_KNOW = "The model gave no REALLY-KNOWs."
 
