@@ -1,6 +1,7 @@
 """English words, reduced far enough to tell whether two texts name the same thing."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 ARTICLES = frozenset({"a", "an", "the"})
@@ -40,7 +41,7 @@ _ENDINGS = [
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return _WORD.findall(unicodedata.normalize("NFC", text.lower()))
 
 
 @lru_cache(maxsize=2**14)

@@ -130,3 +130,9 @@ def test_different_nouns_keep_different_keys():
     words = ["car", "care", "plan", "plane", "can", "cane", "to", "toe", "toy", "gas", "is", "i"]
 
     assert len({noun_key(word) for word in words}) == len(words)
+
+
+def test_a_rationale_names_a_concept_however_its_accents_are_stored():
+    said = [Statement("caf\u00e9", "on", "corner")]
+
+    assert grounded(said, "There is a cafe\u0301.") == said
