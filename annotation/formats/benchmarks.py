@@ -19,6 +19,7 @@ from annotation.formats.samples import (
     has_several_images,
     lettered_choices,
     lettered_option,
+    read_choices,
     read_image,
     read_own_sample,
 )
@@ -157,7 +158,7 @@ def _give_vqa_answers(record: Record, sample: SampleRecord) -> None:
 
 
 def _aokvqa(record: Record) -> Item:
-    choices = record.required(as_texts, "choices", default=[])
+    choices = record.required(read_choices, "choices", default=[])
     return _sample(
         record,
         "question_id",
@@ -318,6 +319,7 @@ def _each(read: Callable[[Record], Item]) -> Reader:
 
 
 _ID, _IMAGE, _QUESTION = ("|".join(names) for names in (ID_FIELDS, IMAGE_FIELDS, QUESTION_FIELDS))
+_OWN = "choices|answers|should_know|candidates|causal_graph"
 
 VQA_QUESTIONS = Layout("VQA v2 questions", f"question_id image_id question -{_IMAGE}", _each(_vqa_question))
 LLAVA_QUESTIONS = Layout("LLaVA-Bench questions", "question_id image text -question", _each(_llava_question))
@@ -328,7 +330,7 @@ SAMPLE_LAYOUTS: tuple[Layout[Reader], ...] = (
     Layout("SEED-Bench", "question_id data_id choice_a", _each(_seed)),
     Layout("A-OKVQA", "question_id choices correct_choice_idx|difficult_direct_answer", _each(_aokvqa)),
     Layout("DiaVLo release questions", "question_id question img_path", _each(_release_question)),
-    Layout("MMBench", f"index question image -{_ID}", _mmbench),
+    Layout("MMBench", f"index question image -{_ID} -{_OWN}", _mmbench),
     Layout("LLaVA-Bench", "question_id question image gpt_answer", _each(_llava_question)),
     Layout("VQA v2", "question_id question image|image_id multiple_choice_answer", _each(_vqa_joined)),
     Layout("VQA v2 annotations", "question_id image_id answers -question", _each(_vqa_annotation)),

@@ -84,7 +84,7 @@ class _Document:
             if self._peek() == "[" and field_name(key) in RECORD_LISTS:
                 wraps = True
                 yield from self._elements()
-            elif _is_graph(value := self._value()):
+            elif _is_graph(value := self._value()) and field_name(key) != "causal_graph":
                 wraps = True
                 yield key_start, {**value, "key": key}
             else:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 from unicodedata import normalize
 
 from annotation.formats.faults import BadValue, shown
@@ -15,6 +15,8 @@ from annotation.formats.photos import MAX_PHOTO_BYTES, SUFFIXES, TOO_MANY_BYTES
 NOT_FOUND = "is not found"
 MAX_DEPTH = 6
 MAX_FILES_SEARCHED = 1_000_000
+
+Value = TypeVar("Value")
 
 
 class Name(NamedTuple):
@@ -32,12 +34,32 @@ class Name(NamedTuple):
             stem, dot, suffix = last, "", ""
         return cls(tuple(folder for folder in folders if folder not in ("", ".")), stem, dot + suffix)
 
-    def shared_folders(self, other: "Name") -> int | None:
-        """Count the folders in common if one path ends with the other; else return None."""
-        depth = min(len(self.folders), len(other.folders))
-        if self.stem != other.stem or (depth and self.folders[-depth:] != other.folders[-depth:]):
-            return None
-        return depth
+
+class NameIndex(Generic[Value]):
+    """Values by path. A search is quick even where thousands of photos share a name, each in a folder of its own."""
+
+    def __init__(self, entries: Iterable[tuple[Name, Value]]) -> None:
+        self._by_stem: dict[str, list[tuple[Name, Value]]] = defaultdict(list)
+        self._by_next_folder: dict[tuple[str, ...], dict[str, list[tuple[Name, Value]]]] = {}
+        for name, value in entries:
+            self._by_stem[name.stem].append((name, value))
+
+    def with_stem(self, stem: str) -> list[tuple[Name, Value]]:
+        return self._by_stem.get(stem, [])
+
+    def ending_alike(self, wanted: Name) -> list[list[tuple[Name, Value]]]:
+        """The paths that end with this one, or that it ends with, by how many folders they share with it."""
+        by_depth, entries, ending = [], self.with_stem(wanted.stem), [wanted.stem]
+        for depth, folder in enumerate(reversed(wanted.folders)):
+            if (groups := self._by_next_folder.get(tuple(ending))) is None:
+                groups = self._by_next_folder[tuple(ending)] = defaultdict(list)
+                for name, value in entries:
+                    groups[name.folders[-depth - 1] if depth < len(name.folders) else ""].append((name, value))
+            by_depth.append(groups.get("", []))
+            if not (entries := groups.get(folder, [])):
+                break
+            ending.append(folder)
+        return [*by_depth, entries]
 
 
 class Folder:
@@ -53,12 +75,9 @@ class Folder:
             raise BadValue(f"{shown(path)} leaves the upload's folder; give a path inside it")
         if self._holds(path):
             return path
-        wanted, matches = Name.of(path), defaultdict(list)
-        for name, found in self._by_stem.get(wanted.stem, ()):
-            depth = wanted.shared_folders(name)
-            if depth is not None and wanted.suffix in ("", name.suffix):
-                matches[depth].append(found)
-        best = sorted(matches[max(matches)]) if matches else []
+        wanted, best = Name.of(path), list[str]()
+        for entries in reversed(self._index.ending_alike(wanted)):
+            best = best or sorted(found for name, found in entries if wanted.suffix in ("", name.suffix))
         if len(best) > 1:
             raise BadValue(f"{shown(path)} could be {shown(best[0])} or {shown(best[1])}; give more of its path")
         return best[0] if best else None
@@ -85,14 +104,10 @@ class Folder:
                 return
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[tuple[Name, str]]]:
-        index = defaultdict(list)
-        for path in self._paths():
-            name = Name.of(path)
-            # SEED-Bench's photos have no extension; a note that shares a photo's stem is no rival to it.
-            if name.suffix or "." not in name.stem:
-                index[name.stem].append((name, path))
-        return index
+    def _index(self) -> NameIndex[str]:
+        named = ((Name.of(path), path) for path in self._paths())
+        # SEED-Bench's photos have no extension; a note that shares a photo's stem is no rival to it.
+        return NameIndex((name, path) for name, path in named if name.suffix or "." not in name.stem)
 
 
 class Located(NamedTuple):

@@ -9,10 +9,19 @@ from statistics import median
 
 from annotation.formats.boxes import Entry, read_entries
 from annotation.formats.causal_graphs import CausalEntry, read_causal_graph
-from annotation.formats.faults import Place, shown
+from annotation.formats.faults import BadValue, Place, shown
 from annotation.formats.folders import Folder
 from annotation.formats.records import Record
-from annotation.formats.values import as_flag, as_id, as_text, as_texts, is_blank, without_point_zero
+from annotation.formats.values import (
+    as_flag,
+    as_id,
+    as_text,
+    as_texts,
+    as_texts_with_blanks,
+    field_name,
+    is_blank,
+    without_point_zero,
+)
 
 KINDS = ("choice", "short", "open")
 LETTERS = string.ascii_lowercase
@@ -53,7 +62,7 @@ class SampleRecord:
 
 
 def read_own_sample(record: Record) -> SampleRecord:
-    listed = record.optional(_read_choices, "choices", "options", default=[])
+    listed = record.optional(read_choices, "choices", "options", default=[])
     choices = listed or lettered_choices(record)
     answers = record.optional(as_texts, "answers", default=[]) or _single(record, "answer", "correct_answer")
     if not choices and answers and answers[0] in (record.fields.get("answers"), record.fields.get("answer")):
@@ -87,11 +96,19 @@ def lettered_choices(record: Record) -> list[str]:
     if prefix is None:
         return []
     choices = [record.optional(as_text, prefix + letter, default="") for letter in LETTERS]
-    while choices and not choices[-1]:
-        choices.pop()
-    if "" in choices:
-        record.problems.append(f"Option {LETTERS[choices.index('')].upper()} is empty, though a later one is not.")
-    return choices
+    try:
+        return _without_gaps(choices)
+    except BadValue as error:
+        record.problems.append(f"The question {error}.")
+        return choices
+
+
+def read_choices(value: object) -> list[str]:
+    """A list of options, or options by their letters or other names."""
+    if isinstance(value, dict):
+        lettered = {field_name(name): option for name, option in value.items()}
+        value = list(map(lettered.get, LETTERS) if lettered.keys() <= set(LETTERS) else value.values())
+    return _without_gaps(as_texts_with_blanks(value))
 
 
 def lettered_option(answer: str, choices: list[str], problems: list[str]) -> str:
@@ -133,8 +150,13 @@ def settle_kind(sample: SampleRecord, default: str = "") -> None:
         )
 
 
-def _read_choices(value: object) -> list[str]:
-    return as_texts(list(value.values()) if isinstance(value, dict) else value)
+def _without_gaps(choices: list[str]) -> list[str]:
+    """Closing a gap would give a later option the letter, or the position, by which the answer names another."""
+    filled = [choice for choice in choices if choice]
+    if filled != choices[: len(filled)]:
+        gap = choices.index("")
+        raise BadValue(f"has no option {LETTERS[gap : gap + 1].upper() or gap + 1}, though it has a later one")
+    return filled
 
 
 def _named_option(answer: str, choices: list[str], problems: list[str]) -> str:

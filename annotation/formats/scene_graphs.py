@@ -1,7 +1,7 @@
 """The layouts of scene graphs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -31,6 +31,8 @@ class Context:
     """Scene-Graph-Benchmark's lists of files and labels, or the model's dictionary."""
     image_data: dict[str, Record] = field(default_factory=dict)
     """Visual Genome's sizes and COCO ids."""
+    field_names: Collection[str] = ()
+    """Those of all records of a file in DiaVLo's own layout."""
 
 
 class Graph(NamedTuple):
@@ -250,7 +252,7 @@ def _sk_exp(record: Record, context: Context) -> Graph:
 def _own_lists(record: Record, context: Context) -> Graph:
     names = ("should_know", "candidates") if context.curated else ("candidates", "should_know")
     # A file with both lists means what it says; with one, the option says what that list is.
-    name = names[0] if names[0] in record.fields else names[1]
+    name = names[0] if names[0] in context.field_names else names[1]
     entries = record.optional(read_entries, name, default=[])
     causal = record.optional(read_causal_graph, "causal_graph", default=None)
     return Graph(entries, record.required(as_id, "id", default=""), causal=causal)
@@ -266,6 +268,7 @@ DATA_INFO: Layout[Reader | None] = Layout(
 )
 IMAGE_DATA: Layout[Reader | None] = Layout("Visual Genome image data", "image_id coco_id -relationships", None)
 PREDICTIONS: Layout[Reader | None] = Layout("IETrans predictions", "key bbox rel_pairs", _predictions)
+OWN_LISTS: Layout[Reader | None] = Layout("DiaVLo samples", "id should_know|candidates|causal_graph", _own_lists)
 
 GRAPH_LAYOUTS: tuple[Layout[Reader | None], ...] = (
     DATA_INFO,
@@ -276,6 +279,6 @@ GRAPH_LAYOUTS: tuple[Layout[Reader | None], ...] = (
     Layout("DiaVLo release sg_raw", "img_path bboxes relations", _sg_raw),
     Layout("DiaVLo release sg_crowd", "img_path rel_clusters_unique", _sg_crowd),
     Layout("DiaVLo release sk_exp", "question_id relations", _sk_exp),
-    Layout("DiaVLo samples", "id should_know|candidates|causal_graph", _own_lists),
+    OWN_LISTS,
     Layout("DiaVLo triplets", "id subject subject_box", _own_row),
 )

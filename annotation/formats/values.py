@@ -110,13 +110,17 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_texts(value: object) -> list[str]:
+    return [text for text in as_texts_with_blanks(value) if text]
+
+
+def as_texts_with_blanks(value: object) -> list[str]:
     """A list of texts. A cell may also part them with `|`."""
     if isinstance(value, str):
         bracketed = value.lstrip().startswith("[") and value.rstrip().endswith("]")
         entries = as_list(value) if bracketed else value.split("|")
     else:
         entries = list(value) if isinstance(value, list | tuple) else [value]
-    return [as_text(entry) for entry in entries if not is_blank(entry)]
+    return ["" if is_blank(entry) else as_text(entry) for entry in entries]
 
 
 def _literal(text: str) -> object:

@@ -1,6 +1,7 @@
 """Triplets and boxes as plain values."""
 
 from typing import NamedTuple
+from unicodedata import normalize
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels of the stored image."""
@@ -22,8 +23,8 @@ class Triplet(NamedTuple):
 
 
 def clean_label(text: str) -> str:
-    """The one spelling under which a label is stored: lower case, with single spaces."""
-    return " ".join(text.replace("\x00", " ").lower().split())
+    """The one spelling under which a label is stored: lower case, with single spaces and composed accents."""
+    return " ".join(normalize("NFC", text.replace("\x00", " ").lower()).split())
 
 
 def as_box(corners: "list[float] | Box") -> Box:

@@ -9,7 +9,7 @@ from annotation.formats.boxes import MAX_TRIPLETS, Entry, fit_entry
 from annotation.formats.causal_graphs import CausalEntry
 from annotation.formats.faults import BadValue, Fault, Place, shown
 from annotation.formats.files import Layout, open_records
-from annotation.formats.folders import Name
+from annotation.formats.folders import Name, NameIndex
 from annotation.formats.ranking import DEFAULT_TOP, best_distinct
 from annotation.formats.records import Record
 from annotation.formats.scene_graphs import (
@@ -17,6 +17,7 @@ from annotation.formats.scene_graphs import (
     DATA_INFO_FILE,
     GRAPH_LAYOUTS,
     IMAGE_DATA,
+    OWN_LISTS,
     PREDICTIONS,
     Context,
     Graph,
@@ -66,21 +67,20 @@ class _SampleIndex:
     def __init__(self, dataset: Dataset) -> None:
         samples = dataset.samples.select_related("image").only("dataset", "key", "question", "image_name", "image")
         self.by_key = {sample.key: sample for sample in samples}
-        self.by_stem: dict[str, list[tuple[Name, Sample]]] = defaultdict(list)
+        named = [(Name.of(path), each) for each in self.by_key.values() for path in (each.image_name, each.image_id)]
+        self.by_name = NameIndex(named)
         self.by_coco_id: dict[int, list[Sample]] = defaultdict(list)
-        for sample in self.by_key.values():
-            for name in (Name.of(sample.image_name), Name.of(sample.image_id)):
-                self.by_stem[name.stem].append((name, sample))
-                if coco := _COCO_STEM.fullmatch(name.stem):
-                    self.by_coco_id[int(coco[1])].append(sample)
+        for name, sample in named:
+            if coco := _COCO_STEM.fullmatch(name.stem):
+                self.by_coco_id[int(coco[1])].append(sample)
 
     def samples_of(self, graph: Graph) -> list[Sample]:
         if graph.key or not graph.image:
             return [self.by_key[graph.key]] if graph.key in self.by_key else []
         wanted = Name.of(graph.image)
-        named = self.by_stem.get(wanted.stem, [])
         # The folders differ from machine to machine, so they only decide between photos of one name.
-        samples = [sample for name, sample in named if wanted.shared_folders(name)] or [sample for _, sample in named]
+        alike = [entry for entries in self.by_name.ending_alike(wanted)[1:] for entry in entries]
+        samples = [sample for _, sample in alike or self.by_name.with_stem(wanted.stem)]
         if not samples and graph.coco_id is None and (coco := _COCO_STEM.fullmatch(wanted.stem)):
             samples = self.by_coco_id.get(int(coco[1]), [])
         elif not samples and graph.coco_id is not None:
@@ -121,6 +121,9 @@ class _Collector:
             context = self.context
             if layout is PREDICTIONS and not context.data_info and beside.exists():
                 context = Context(context.curated, next(open_records(beside, [DATA_INFO], [], expected=EXPECTED)[1]))
+            if layout is OWN_LISTS:
+                ahead = open_records(file.path, [layout], [], expected=EXPECTED)[1]
+                context = Context(context.curated, field_names={name for record in ahead for name in record.fields})
             for record in records:
                 assert layout.read is not None
                 self._add(record, layout.read(record, context))

@@ -4,9 +4,22 @@ import pytest
 
 from annotation.datasets.models import Label
 from annotation.datasets.vocabulary import known_labels
+from annotation.formats.folders import Name
 from annotation.formats.scene_graphs import resized_size
 from annotation.graphs.models import Candidate, GraphVersion, ShouldKnow
-from tests.annotation.transfer.files import candidates, document, jsonl, photo, refusal, row, run, should_knows, write
+from tests.annotation.transfer.files import (
+    CUP,
+    MUG,
+    candidates,
+    document,
+    jsonl,
+    photo,
+    refusal,
+    row,
+    run,
+    should_knows,
+    write,
+)
 from tests.factories import triplet
 
 pytestmark = pytest.mark.django_db
@@ -213,3 +226,32 @@ def test_a_plain_list_of_labels_needs_its_kind(tmp_path):
     assert "--kind" in refusal("import_vocabulary", path)
     run("import_vocabulary", path, "--kind", "concept")
     assert dict(Label.objects.values_list("text", "count")) == {"wombat": 12, "numbat": 1}
+
+
+def test_a_row_with_only_candidates_is_not_approved_where_other_rows_have_should_knows(tmp_path):
+    path = jsonl(tmp_path / "mixed.jsonl", {"id": 1, "candidates": [MUG]}, {"id": 2, "should_know": [CUP]})
+
+    run("import_graphs", "d", path, "--curated")
+    run("import_graphs", "d", path)
+
+    assert (should_knows("1"), candidates("1")) == ([], [triplet("mug")])
+    assert (should_knows("2"), candidates("2")) == ([triplet("cup")], [])
+
+
+def test_photos_of_one_name_are_told_apart_by_their_folders_without_comparing_each_with_each(tmp_path, monkeypatch):
+    scenes = range(40)
+    for scene in scenes:
+        photo(tmp_path / f"all/{scene}/rgb/0.png")
+    rows = [row(f"s{scene}", image=f"{scene}/rgb/0.png") for scene in scenes]
+    graphs = {
+        f"/data/{n}/rgb/0.png": prediction([(1, CUP_BOX), (2, TABLE_BOX)], ([0, 1], n % 30 + 2, 1)) for n in scenes
+    }
+    files = document(tmp_path / "graphs.json", graphs), document(tmp_path / "info.json", INFO)
+    reads = []
+    monkeypatch.setattr(Name, "folders", property(lambda name: reads.append(name) or name[0]))
+
+    run("import_samples", "d", jsonl(tmp_path / "scenes.jsonl", *rows))
+    run("import_graphs", "d", *files)
+
+    assert [candidates(f"s{scene}")[0].relation for scene in scenes] == [f"relation {n % 30}" for n in scenes]
+    assert len(reads) < len(scenes) ** 2
