@@ -10,6 +10,7 @@ from annotation.datasets.models import Label, Sample
 from annotation.datasets.vocabulary import known_labels, vocabulary_stamp
 from annotation.graphs.candidates import replace_candidates
 from annotation.graphs.models import GraphVersion, ShouldKnow
+from annotation.graphs.versions import lock_next_number
 from annotation.jobs.claims import Claim
 from annotation.jobs.errors import JobError
 from annotation.jobs.profiles import PROFILES, Profile
@@ -52,7 +53,7 @@ def question_of(sample: Sample) -> str:
     """What the candidates should be relevant to. A short answer often names the very thing that is asked about."""
     if sample.kind == Sample.Kind.OPEN or not sample.answers:
         return sample.question
-    return f"{sample.question} {max(sample.answers, key=sample.answers.count)}"
+    return f"{sample.question} {sample.reference_answer}"
 
 
 def _propose_for_image(claim: Claim, item: int, proposing: Proposing, proposer: Proposer) -> None:
@@ -62,7 +63,8 @@ def _propose_for_image(claim: Claim, item: int, proposing: Proposing, proposer: 
     found = proposer.propose(load_pixels(digest), [question_of(each) for each in samples]) if samples and digest else []
     source = f"DiaVLo's proposer ({proposer.detector.name}; {proposer.detector.revision})"
     with claim.finishing(item):
-        # An import may have brought candidates while the models worked.
+        # An import may have brought candidates while the models worked, or be publishing some now.
+        lock_next_number(proposing.dataset)
         still = set(wanted.values_list("pk", flat=True))
         results = {sample.pk: each for sample, each in zip(samples, found, strict=True) if sample.pk in still}
         # Finding nothing is no reason to retire what a sample has.

@@ -1,14 +1,18 @@
 """The proposer through its job, its page, its API and its command."""
 
+import time
 from io import StringIO
+from threading import Event, Thread
 
 import PIL.Image
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection, transaction
 from playwright.sync_api import expect
 
 from annotation.graphs.candidates import Proposal, replace_candidates
 from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.versions import lock_next_number
 from annotation.jobs.control import cancel_job
 from annotation.jobs.working import Worker
 from annotation.proposing import steps
@@ -78,6 +82,33 @@ def test_candidates_imported_while_the_models_work_are_kept():
 
     start()
     work(Slow(*KITCHEN))
+
+    assert candidates(sample) == ["dog on sofa"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_candidates_that_an_import_is_publishing_just_then_are_kept_and_not_added_to():
+    sample, published = make_sample(), Event()
+
+    def publish_slowly():
+        with transaction.atomic():
+            lock_next_number(sample.dataset)
+            replace_candidates(proposals={sample.pk: [Proposal(IMPORTED)]}, source="file")
+            published.set()
+            time.sleep(0.5)
+        connection.close()
+
+    importer = Thread(target=publish_slowly)
+
+    class Slow(ListedDetector):
+        def detect(self, pixels, labels):
+            importer.start()
+            published.wait(30)
+            return super().detect(pixels, labels)
+
+    start()
+    work(Slow(*KITCHEN))
+    importer.join()
 
     assert candidates(sample) == ["dog on sofa"]
 
