@@ -1,16 +1,20 @@
 """Starting, cancelling and resuming jobs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.jobs.models import Job, Step
 from annotation.jobs.scheduling import NO_LEASE, end_job, lock_job, ready_queues, settle
 from annotation.jobs.stages import Stage
 from annotation.jobs.waking import wake_workers
+
+ITEMS_PER_QUERY = 500
 
 
 @transaction.atomic
@@ -53,11 +57,10 @@ def resume_job(job: Job) -> None:
 def repeat_steps(job: Job, *, stages: Sequence[Stage], items: Iterable[int]) -> None:
     """Take these items through these stages again. Each stage must come after the one before it."""
     locked = lock_job(job.pk)
-    for item in items:
-        steps = locked.steps.filter(item=item, stage__in=[stage.name for stage in stages])
-        if not steps.filter(stage=stages[0].name, status=Step.Status.BLOCKED).exists():
-            steps.update(status=Step.Status.BLOCKED, attempts=0, reason="", **NO_LEASE)
-            steps.filter(stage=stages[0].name).update(status=Step.Status.PENDING)
+    unready = locked.steps.filter(stage=stages[0].name, status=Step.Status.BLOCKED).values_list("item", flat=True)
+    for steps in _steps_of(locked, stages, set(items).difference(unready)):
+        steps.update(status=Step.Status.BLOCKED, attempts=0, reason="", **NO_LEASE)
+        steps.filter(stage=stages[0].name).update(status=Step.Status.PENDING)
     _reopen(locked)
     job.refresh_from_db()
 
@@ -66,9 +69,19 @@ def repeat_steps(job: Job, *, stages: Sequence[Stage], items: Iterable[int]) -> 
 def fail_steps(job: Job, *, stage: Stage, reasons: Mapping[int, str]) -> None:
     """Record items that are known to have failed before any worker saw them."""
     locked = lock_job(job.pk)
+    by_reason = defaultdict(list)
     for item, reason in reasons.items():
-        locked.steps.filter(stage=stage.name, item=item).update(status=Step.Status.FAILED, reason=reason, **NO_LEASE)
+        by_reason[reason].append(item)
+    for reason, items in by_reason.items():
+        for steps in _steps_of(locked, [stage], items):
+            steps.update(status=Step.Status.FAILED, reason=reason, **NO_LEASE)
     settle(locked)
+
+
+def _steps_of(job: Job, stages: Sequence[Stage], items: Iterable[int]) -> Iterator[QuerySet[Step]]:
+    ordered, names = sorted(items), [stage.name for stage in stages]
+    for start in range(0, len(ordered), ITEMS_PER_QUERY):
+        yield job.steps.filter(stage__in=names, item__in=ordered[start : start + ITEMS_PER_QUERY])
 
 
 def _reopen(job: Job) -> None:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.datasets.models import Dataset
 from annotation.jobs.claims import claim_steps
-from annotation.jobs.control import cancel_job, repeat_steps, resume_job, start_job
+from annotation.jobs.control import cancel_job, fail_steps, repeat_steps, resume_job, start_job
 from annotation.jobs.errors import Interrupted, JobError
 from annotation.jobs.models import Attendance, Job, Step
 from annotation.jobs.progress import job_progress
@@ -167,6 +167,17 @@ def test_steps_can_be_repeated_for_some_items():
     repeat_steps(job, stages=[DRY, STACK], items=[2])
 
     assert work() == [("dry", [2]), ("stack", [2])]
+
+
+def test_repeating_or_failing_many_items_takes_few_queries(django_assert_max_num_queries):
+    items = list(range(1, 101))
+    job = start_job(title="Dishes", steps={WASH: items, DRY: items}, parameters={}, priority=Job.Priority.LONG)
+
+    with django_assert_max_num_queries(30):
+        fail_steps(job, stage=WASH, reasons=dict.fromkeys(items, "Cracked."))
+        repeat_steps(job, stages=[WASH, DRY], items=items[1:])
+
+    assert [(stage.total, stage.failed) for stage in job_progress(job).stages] == [(100, 1), (99, 0)]
 
 
 def long_ago():
