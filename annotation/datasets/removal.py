@@ -1,6 +1,7 @@
 """Deleting is allowed only where nobody's work would go with it."""
 
 from collections.abc import Iterable
+from uuid import UUID, uuid4
 
 from django.db import models, transaction
 from django.dispatch import Signal
@@ -10,8 +11,11 @@ from annotation.datasets.models import Dataset, Sample
 REMAKEABLE_APPS = {"datasets", "graphs", "transfer", "proposing"}
 """Their rows come from files or models. Any other app's, such as a study or a run, cost money or days."""
 
+DELETED = UUID(int=0)
+"""In `staging`, hides a deleted dataset and its samples until their rows are gone."""
+
 dataset_deleted = Signal()
-"""Sent once the deletion is committed."""
+"""Sent once the dataset is hidden, for its rows and photos to be removed."""
 
 
 class InUse(Exception):
@@ -34,8 +38,11 @@ def is_in_use(dataset: Dataset) -> bool:
 
 def delete_dataset(dataset: Dataset) -> None:
     with transaction.atomic():
-        Dataset.objects.select_for_update().get(pk=dataset.pk)
+        locked = Dataset.objects.select_for_update().get(pk=dataset.pk)
         if is_in_use(dataset):
             raise InUse("Studies, reviews or runs rest on this dataset, so it cannot be deleted.")
-        dataset.delete()
+        # Removing the rows here would keep SQLite's one writer, and so every study, for many seconds.
+        locked.samples.update(staging=DELETED)
+        locked.name, locked.staging = str(uuid4()), DELETED
+        locked.save()
     dataset_deleted.send(Dataset)

@@ -11,8 +11,8 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from annotation.jobs.claims import Claim, claim_steps
-from annotation.jobs.errors import Interrupted, JobError
-from annotation.jobs.outages import DISK_FULL, outage_behind
+from annotation.jobs.errors import Interrupted, reason_to_end_job
+from annotation.jobs.outages import outage_behind
 from annotation.jobs.scheduling import ready_queues
 from annotation.jobs.stages import QUEUES
 from annotation.jobs.sweeping import attend, sweep
@@ -103,19 +103,15 @@ class Worker:
             self.handlers[claim.stage.name](claim)
             if claim.unfinished:
                 raise RuntimeError(f"The handler of {claim.stage.name} left steps unfinished.")
-        except JobError as error:
-            logger.warning("Job %d cannot go on: %s", claim.job.pk, error)
-            claim.fail_job(str(error))
         except Exception as error:
-            outage = outage_behind(error)
-            # Another try would fill the disk again, ahead of jobs that need no files.
-            if outage == DISK_FULL and isinstance(error, OSError):
-                claim.fail_job(f"{DISK_FULL} Free some space, and try again.")
-                return
-            if outage:
+            if reason := reason_to_end_job(error):
+                logger.warning("Job %d cannot go on: %s", claim.job.pk, reason)
+                claim.fail_job(reason)
+            elif outage_behind(error):
                 raise
-            logger.exception("Job %d, %s went wrong.", claim.job.pk, claim.stage.name)
-            claim.retry(f"{type(error).__name__}: {error}"[:500])
+            else:
+                logger.exception("Job %d, %s went wrong.", claim.job.pk, claim.stage.name)
+                claim.retry(f"{type(error).__name__}: {error}"[:500])
 
 
 @contextmanager

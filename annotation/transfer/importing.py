@@ -64,7 +64,7 @@ def check_storable(plan: Plan, reading: Reading, *, skip_bad: bool) -> None:
 def _carry_out(plan: Plan, reading: Reading, options: Options, workspace: Workspace, progress: Progress) -> Imported:
     check_storable(plan, reading, skip_bad=options.skip_bad)
     report = report_on(plan, reading)
-    _follow((1 for _ in store_photos(plan.images, workspace)), "Storing photos", len(plan.images), progress)
+    _follow(store_photos(plan.images.values(), workspace), "Storing photos", len(plan.images), progress)
     _follow(stage(plan, workspace), "Storing samples and triplets", rows_to_stage(plan), progress)
     return Imported(publish(plan, workspace, reading), report)
 

@@ -3,27 +3,34 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db import IntegrityError, connection, transaction
+from django.db.models import Model, Q
+from django.utils import timezone
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry
 from annotation.graphs.batching import batched
-from annotation.graphs.causal.storing import put_graphs
-from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.graphs.causal.storing import REPLACED_FIELDS
+from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.staging import publish_candidates, publish_should_knows, stage_candidates, stage_should_knows
 from annotation.graphs.versions import lock_next_number
+from annotation.jobs.errors import JobError
 from annotation.transfer.causal_graphs import overtaken
+from annotation.transfer.holding import HoldingTable
 from annotation.transfer.models import ImportedGraph, Workspace
 from annotation.transfer.plans import NOTES, Plan
 from annotation.transfer.reading import Reading
 
 ROWS_PER_BATCH = 1000
 
+_NOTES = HoldingTable(Sample, ["id"], NOTES)
+_CAUSAL_GRAPHS = HoldingTable(SampleGraph, ["sample"], REPLACED_FIELDS)
+_FINGERPRINTS = HoldingTable(ImportedGraph, ["sample", "curated"], ["fingerprint"])
 
-class Overtaken(Exception):
+
+class Overtaken(JobError):
     def __init__(self) -> None:
         super().__init__("The dataset changed during the import, so nothing was stored. Import again.")
 
@@ -36,12 +43,12 @@ def stage(plan: Plan, workspace: Workspace) -> Iterator[int]:
     """Write the plan's new rows unseen, and yield the size of each batch. Its photos must be stored already."""
     if plan.dataset is None:
         plan.dataset = Dataset.with_staged.create(name=str(workspace.pk), staging=workspace.pk)
-    for images in batched(plan.images.values(), ROWS_PER_BATCH):
-        Image.objects.bulk_create(images, ignore_conflicts=True)
+    _tell_planner(Image, len(plan.images))
     for samples in batched(plan.new, ROWS_PER_BATCH):
         for sample in samples:
             sample.dataset, sample.staging = plan.dataset, workspace.pk
         yield len(Sample.with_staged.bulk_create(samples))
+    _tell_planner(Sample, len(plan.new))
     for batch in batched(_added(plan, curated=False), ROWS_PER_BATCH):
         stage_candidates([Candidate(score=entry.score, **fields) for entry, fields in batch], workspace.pk)
         yield len(batch)
@@ -49,6 +56,16 @@ def stage(plan: Plan, workspace: Workspace) -> Iterator[int]:
         rows = [ShouldKnow(origin=entry.origin or ShouldKnow.Origin.IMPORTED, **fields) for entry, fields in batch]
         stage_should_knows(rows, workspace.pk)
         yield len(batch)
+    for model, curated in ((Candidate, False), (ShouldKnow, True)):
+        _tell_planner(model, sum(len(change.added) for change in plan.graphs if change.curated == curated))
+    for each in plan.causal:
+        each.row.sample_id = each.sample.pk
+    _CAUSAL_GRAPHS.hold(each.row for each in plan.causal)
+    _NOTES.hold(plan.updated)
+    _FINGERPRINTS.hold(
+        ImportedGraph(sample_id=each.sample.pk, curated=each.curated, fingerprint=each.fingerprint)
+        for each in plan.graphs
+    )
 
 
 @transaction.atomic
@@ -63,10 +80,10 @@ def publish(plan: Plan, workspace: Workspace, reading: Reading, *, author: User 
         for ids in batched(plan.replaced_ids):
             Sample.objects.filter(pk__in=ids).delete()
         Sample.with_staged.filter(staging=workspace.pk).update(staging=None)
-    except IntegrityError:
+        _NOTES.put_in_place()
+    except (IntegrityError, Dataset.DoesNotExist):
         raise Overtaken from None
     Dataset.objects.filter(pk=dataset.pk, description="").update(description=reading.description)
-    Sample.objects.bulk_create(plan.updated, update_conflicts=True, unique_fields=["id"], update_fields=NOTES)
     publish_candidates(staging=workspace.pk, sample_ids=[each.sample.pk for each in plan.graphs if not each.curated])
     if curated := [change for change in plan.graphs if change.curated]:
         publish_should_knows(
@@ -77,20 +94,16 @@ def publish(plan: Plan, workspace: Workspace, reading: Reading, *, author: User 
             note=f"Imported {', '.join(name for name, _ in reading.layouts)}",
             author=author,
         )
-    for each in plan.causal:
-        each.row.sample_id = each.sample.pk
-    put_graphs(each.row for each in plan.causal)
-    ImportedGraph.objects.bulk_create(
-        (
-            ImportedGraph(sample_id=each.sample.pk, curated=each.curated, fingerprint=each.fingerprint)
-            for each in plan.graphs
-        ),
-        update_conflicts=True,
-        unique_fields=["sample", "curated"],
-        update_fields=["fingerprint"],
-        batch_size=ROWS_PER_BATCH,
-    )
+    _CAUSAL_GRAPHS.put_in_place(changed_at=timezone.now())
+    _FINGERPRINTS.put_in_place()
     return dataset
+
+
+def _tell_planner(model: type[Model], new_rows: int) -> None:
+    """PostgreSQL keeps plans from when a table was small, and would scan all of it for each row that refers to it."""
+    if connection.vendor == "postgresql" and new_rows >= ROWS_PER_BATCH:
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
 
 
 def _added(plan: Plan, *, curated: bool) -> Iterator[tuple[Entry, dict[str, Any]]]:

@@ -15,7 +15,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.forms import model_to_dict
 
-from annotation.datasets.models import Image
+from annotation.datasets.models import Dataset, Image
 from annotation.formats.archives import is_archive
 from annotation.formats.boxes import Entry
 from annotation.formats.causal_graphs import read_causal_graph
@@ -23,7 +23,7 @@ from annotation.formats.faults import BadInput, BadValue, Fault, Place
 from annotation.formats.samples import SampleRecord
 from annotation.graphs.triplets import stored_triplet
 from annotation.jobs.claims import Claim
-from annotation.jobs.errors import JobError
+from annotation.jobs.errors import JobError, reason_to_end_job
 from annotation.jobs.stages import WHOLE_JOB
 from annotation.transfer.graph_reading import plan_graphs
 from annotation.transfer.importing import BadRows, check_storable
@@ -31,7 +31,7 @@ from annotation.transfer.models import Upload, UploadedPhoto, Workspace
 from annotation.transfer.options import Options, Sources
 from annotation.transfer.photos import CheckedPhoto, check_photos, store_photos
 from annotation.transfer.plans import Plan, plan_samples
-from annotation.transfer.publishing import Overtaken, publish, stage
+from annotation.transfer.publishing import publish, stage
 from annotation.transfer.reading import Inputs, Reading, open_inputs
 from annotation.transfer.reports import Report, fault_fields, report_on
 from annotation.transfer.sample_reading import read_samples
@@ -54,8 +54,10 @@ def _step(work: Callable[[Claim, Upload, Workspace], None]) -> Callable[[Claim],
         except BadInput as error:
             with claim.finishing():
                 move_on(upload, state=Upload.State.FAILED, report=asdict(Report(**fault_fields(error.faults))))
-        except Overtaken as error:
-            raise JobError(str(error)) from None
+        except Exception as error:
+            if reason_to_end_job(error):
+                move_on(upload, state=Upload.State.FAILED)
+            raise
         finally:
             if not Upload.objects.filter(pk=upload.pk, state__in=Upload.WORKING + Upload.WAITING).exists():
                 discard_workspace(workspace)
@@ -117,7 +119,7 @@ def preview(claim: Claim, upload: Upload, workspace: Workspace) -> None:
 @_step
 def store_uploaded_photos(claim: Claim, upload: Upload, workspace: Workspace) -> None:
     images = workspace.photos.filter(number__in=claim.items).values_list("image", flat=True)
-    for _ in store_photos({image["digest"] for image in images if image}, workspace):
+    for _ in store_photos((Image(**image) for image in images if image), workspace):
         claim.check()
     with claim.finishing():
         pass
@@ -131,7 +133,7 @@ def publish_upload(claim: Claim, upload: Upload, workspace: Workspace) -> None:
     report = report_on(plan, reading)
     # Each attempt stages under an id of its own, so that one which died adds nothing to the next.
     with temporary_workspace() as attempt:
-        for _ in chain(store_photos(plan.images, workspace), stage(plan, attempt)):
+        for _ in chain(store_photos(plan.images.values(), workspace), stage(plan, attempt)):
             claim.check()
         with claim.finishing():
             dataset = publish(plan, attempt, reading, author=upload.author)
@@ -139,19 +141,19 @@ def publish_upload(claim: Claim, upload: Upload, workspace: Workspace) -> None:
 
 
 def _plan(claim: Claim, upload: Upload, workspace: Workspace) -> tuple[Plan, Reading]:
-    options = Options(**upload.options)
+    options, dataset = Options(**upload.options), Dataset.objects.filter(pk=upload.dataset_id or 0).first()
     if upload.kind == Upload.Kind.GRAPHS:
-        if upload.dataset is None:
+        if dataset is None:
             raise JobError("The dataset was deleted.")
         with _inputs(claim, upload) as inputs:
-            return plan_graphs(upload.dataset, inputs, options), inputs.reading
+            return plan_graphs(dataset, inputs, options), inputs.reading
     read, packed = json.loads(_kept(workspace, _SAMPLES_FILE))
     faults = [Fault(Place(*place), message) for place, message in read["faults"]]
     reading = Reading(read["layouts"], Counter(read["skipped"]), faults, read["description"])
     photos: list[CheckedPhoto] = [
         Image(**row.image) if row.image else row.problem for row in workspace.photos.order_by("number")
     ]
-    name = upload.dataset.name if upload.dataset else upload.dataset_name
+    name = dataset.name if dataset else upload.dataset_name
     return plan_samples(name, [_unpacked(each) for each in packed], photos, replace=options.replace), reading
 
 

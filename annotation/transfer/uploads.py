@@ -53,20 +53,24 @@ def start_upload(
     def keep(file: UploadedFile, folder: str) -> str:
         return default_storage.save(f"{workspace.folder}{folder}/{Path(str(file.name)).name}", file)
 
-    upload = Upload(
-        kind=kind,
-        dataset_name=dataset_name,
-        dataset=dataset,
-        files=[keep(file, f"files/{number}") for number, file in enumerate(files)],
-        images=[keep(file, "photos") for file in images],
-        options=asdict(options),
-        preview=preview,
-        workspace=workspace,
-        author=author,
-    )
-    with transaction.atomic():
-        upload.save()
-        queue_stages(upload, {READ if kind == Upload.Kind.SAMPLES else PREVIEW: [WHOLE_JOB]})
+    try:
+        upload = Upload(
+            kind=kind,
+            dataset_name=dataset_name,
+            dataset=dataset,
+            files=[keep(file, f"files/{number}") for number, file in enumerate(files)],
+            images=[keep(file, "photos") for file in images],
+            options=asdict(options),
+            preview=preview,
+            workspace=workspace,
+            author=author,
+        )
+        with transaction.atomic():
+            upload.save()
+            queue_stages(upload, {READ if kind == Upload.Kind.SAMPLES else PREVIEW: [WHOLE_JOB]})
+    except Exception:
+        discard_workspace(workspace)
+        raise
     return upload
 
 

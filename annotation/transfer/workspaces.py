@@ -8,18 +8,24 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotation.datasets.images import delete_image
 from annotation.datasets.models import Dataset, Image, Sample
+from annotation.datasets.removal import DELETED
+from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, ShouldKnow
-from annotation.transfer.models import Workspace
+from annotation.jobs.models import Job
+from annotation.transfer.models import Upload, Workspace
 
 LIFETIME = timedelta(days=2)
+SAMPLES_PER_DELETION = 100
+TRIPLETS_PER_DELETION = 500
 
 
 def new_workspace() -> Workspace:
@@ -54,31 +60,40 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def discard_workspace(workspace: Workspace) -> None:
-    discard_staged_rows(workspace)
-    delete_folder(workspace.folder)
+    _delete_hidden_rows(workspace.pk)
+    _delete_folder(workspace.folder)
     Workspace.objects.filter(pk=workspace.pk).delete()
     _delete_unused_photos()
 
 
-def discard_staged_rows(workspace: Workspace) -> None:
-    for manager in (Candidate.objects, ShouldKnow.objects, Sample.with_staged, Dataset.with_staged):
-        staged = manager.filter(staging=workspace.pk)
-        while ids := list(staged.values_list("pk", flat=True)[:500]):
-            staged.filter(pk__in=ids).delete()
+def _delete_hidden_rows(staging: UUID) -> None:
+    """In short transactions, so that participants can save in between."""
+    for manager, size in (
+        (Candidate.objects, TRIPLETS_PER_DELETION),
+        (ShouldKnow.objects, TRIPLETS_PER_DELETION),
+        (Sample.with_staged, SAMPLES_PER_DELETION),
+        (Dataset.with_staged, 1),
+    ):
+        hidden = manager.filter(staging=staging)
+        for ids in batched(list(hidden.values_list("pk", flat=True)), size):
+            hidden.filter(pk__in=ids).delete()
 
 
-def delete_folder(folder: str) -> None:
+def _delete_folder(folder: str) -> None:
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
         for name in files:
             default_storage.delete(folder + name)
         for name in folders:
-            delete_folder(f"{folder}{name}/")
+            _delete_folder(f"{folder}{name}/")
         default_storage.delete(folder)
 
 
 def _discard_abandoned() -> None:
-    for abandoned in Workspace.objects.filter(created_at__lt=timezone.now() - LIFETIME):
+    _delete_hidden_rows(DELETED)
+    uploads = Upload.objects.filter(workspace=OuterRef("pk"))
+    old = Q(created_at__lt=timezone.now() - LIFETIME) & ~Exists(uploads.filter(job__status__in=Job.ACTIVE))
+    for abandoned in Workspace.objects.filter(old | Exists(uploads.filter(job__status=Job.Status.FAILED))):
         discard_workspace(abandoned)
 
 

@@ -15,7 +15,7 @@ from annotation.graphs.versions import lock_next_number
 graphs_purged = Signal()
 """Sent inside a withdrawal's transaction, with the `sample_ids` whose seeded graphs lost a participant's work."""
 
-_REPLACED = [field.name for field in SampleGraph._meta.fields if not field.primary_key]
+REPLACED_FIELDS = [field.name for field in SampleGraph._meta.fields if not field.primary_key]
 
 
 class Saved(StrEnum):
@@ -72,5 +72,5 @@ def discard_built_graph(sample: Sample) -> bool:
 def put_graphs(rows: Iterable[SampleGraph]) -> None:
     """Store these in place of their samples' graphs. The caller holds the lock, and has numbered the revisions."""
     SampleGraph.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["sample"], update_fields=_REPLACED, batch_size=500
+        rows, update_conflicts=True, unique_fields=["sample"], update_fields=REPLACED_FIELDS, batch_size=500
     )

@@ -1,5 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 
 from annotation.datasets.models import Sample
 from annotation.formats.causal_graphs import read_causal_graph
@@ -10,7 +11,7 @@ from annotation.jobs.working import Worker
 from annotation.transfer import importing
 from tests.annotation.graphs.wedding import CUSTOM, TIERED, WEDDING, draft
 from tests.annotation.review.reviewing import edit, part, rewrite
-from tests.annotation.transfer.files import jsonl, photo, refusal, row, run
+from tests.annotation.transfer.files import CUP, document, jsonl, photo, refusal, row, run
 from tests.factories import make_dataset, make_sample
 from workers.handlers.transfer import HANDLERS
 
@@ -99,7 +100,8 @@ def test_a_file_undoes_a_reviewers_work_only_when_told_to(tmp_path, sample, rese
 
 def test_an_approval_during_an_import_is_not_overwritten(tmp_path, sample, researcher, monkeypatch):
     draft(sample, WEDDING.without(TIERED))
-    monkeypatch.setattr(importing, "stage", lambda *given: [edit(sample, researcher, submit=True)])
+    stage = importing.stage
+    monkeypatch.setattr(importing, "stage", lambda *given: [*stage(*given), edit(sample, researcher, submit=True)])
 
     assert "changed during the import" in refusal("import_graphs", "d", graphs(tmp_path))
     assert SampleGraph.objects.approved().get().graph == WEDDING.without(TIERED)
@@ -135,3 +137,38 @@ def test_graphs_come_through_an_upload(tmp_path, as_admin):
 
     assert as_admin.get(f"/api/imports/{upload['id']}/").json()["report"]["causal_graphs_approved"] == 1
     assert SampleGraph.objects.approved().get().graph == WEDDING
+
+
+def test_a_document_of_one_sample_is_not_taken_for_scene_graphs_keyed_by_photo(tmp_path, sample):
+    run("import_graphs", "d", document(tmp_path / "one.json", {"id": 1, "causal_graph": WEDDING.as_json()}, indent=2))
+
+    assert SampleGraph.objects.get().graph == WEDDING
+
+
+def test_no_graph_or_note_is_sent_to_the_database_while_participants_wait(tmp_path, sample, monkeypatch):
+    photo(tmp_path / "1.png")
+    run("import_samples", "d", jsonl(tmp_path / "in.jsonl", row(2)))
+    publish, sent = importing.publish, []
+
+    def note(execute, sql, values, *rest):
+        sent.append(repr(values))
+        return execute(sql, values, *rest)
+
+    def publish_and_note(*arguments):
+        assert not SampleGraph.objects.exists()
+        with connection.execute_wrapper(note):
+            return publish(*arguments)
+
+    monkeypatch.setattr(importing, "publish", publish_and_note)
+    rows = [row(key, category="weddings", causal_graph=WEDDING.as_json(), candidates=[CUP]) for key in (2, 3)]
+
+    run("import_samples", "d", jsonl(tmp_path / "in.jsonl", *rows))
+
+    assert [(each.sample.category, each.graph) for each in SampleGraph.objects.all()] == [("weddings", WEDDING)] * 2
+    assert sent and "wedding" not in "".join(sent)
+
+
+def test_an_accent_is_the_same_label_however_it_was_typed():
+    graph = read_causal_graph({"objects": ["cafe\u0301", "man"], "relations": [["man", "in", "Caf\u00e9"]]}).graph
+
+    assert graph.triplets == [("man", "in", "caf\u00e9")]

@@ -11,7 +11,7 @@ from annotation.formats.boxes import ORIGINS
 from annotation.graphs.candidates import Proposal, replace_candidates
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.graphs.versions import current_version, should_knows_changed
-from annotation.transfer import importing, photos
+from annotation.transfer import importing, photos, publishing
 from annotation.transfer.models import Workspace
 from annotation.transfer.workspaces import LIFETIME
 from tests.annotation.transfer.files import (
@@ -109,6 +109,34 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(samples, tmp_path, na
     run("import_samples", "d", write(tmp_path / name, text))
 
     assert stored("key", "question", "answers") == [("7", "How many?", ["3"])]
+
+
+@pytest.mark.parametrize(
+    "choices", [["cat", "cup", "jug", None], "cat|cup|jug|", {"C": "jug", "A": "cat", "B": "cup", "D": ""}]
+)
+def test_a_letter_names_the_option_that_the_file_gives_it(samples, choices):
+    run("import_samples", "d", samples(row(choices=choices, answer="B")))
+
+    assert stored("choices", "answers") == [(["cat", "cup", "jug"], ["cup"])]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"choices": ["cat", None, "cup", "jug"], "answer": "C"},
+        {"choices": "cat||cup|jug", "answer": "C"},
+        {"choices": {"A": "cat", "C": "cup", "D": "jug"}, "answer": "C"},
+        {"question_id": 1, "choices": ["cat", "", "cup", "jug"], "correct_choice_idx": 2},
+    ],
+)
+def test_an_empty_option_never_moves_the_answer_to_the_next(samples, fields):
+    assert "has no option B, though it has a later one" in refusal("import_samples", "d", samples(row(**fields)))
+
+
+def test_a_table_with_an_index_for_its_id_does_not_lose_its_answers_as_mmbench(samples, tmp_path):
+    table = write(tmp_path / "in.csv", "index,image,question,choices,answers\n1,1.png,What?,cup|jug,cup\n")
+
+    assert "Samples need `id`" in refusal("import_samples", "d", table)
 
 
 def test_excel_is_read_under_its_title_rows(samples, tmp_path):
@@ -299,6 +327,40 @@ def test_a_review_during_the_import_is_not_overwritten(samples, monkeypatch):
 
     assert "changed during the import" in refusal("import_samples", "d", samples(row(should_know=[MUG])))
     assert (should_knows(), current_version(Dataset.objects.get())) == ([triplet("jug")], 2)
+
+
+def test_a_dataset_deleted_during_the_import_stops_it_with_a_reason(samples, monkeypatch):
+    run("import_samples", "d", samples(row()))
+    publish = importing.publish
+
+    def delete_then_publish(*arguments):
+        removal.delete_dataset(Dataset.objects.get())
+        return publish(*arguments)
+
+    monkeypatch.setattr(importing, "publish", delete_then_publish)
+
+    assert "changed during the import" in refusal("import_samples", "d", samples(row(2)))
+    assert everything() == [[], [], [], []]
+
+
+@pytest.mark.skipif(
+    connection.vendor != "postgresql", reason="Only PostgreSQL keeps plans from when a table was small."
+)
+@pytest.mark.django_db(transaction=True)
+def test_the_planner_learns_of_new_samples_before_rows_refer_to_them(samples, monkeypatch):
+    monkeypatch.setattr(publishing, "ROWS_PER_BATCH", 2)
+    known = []
+
+    def stage_should_knows(rows, staging):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'datasets_sample'")
+            known.append(cursor.fetchone()[0])
+
+    monkeypatch.setattr(publishing, "stage_should_knows", stage_should_knows)
+
+    run("import_samples", "d", samples(row(1, should_know=[CUP]), row(2), row(3)))
+
+    assert known == [3]
 
 
 @pytest.mark.django_db(transaction=True)

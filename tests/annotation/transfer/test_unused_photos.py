@@ -1,8 +1,10 @@
 import pytest
+from django.db import connection
 
 from annotation.datasets.images import load_pixels
-from annotation.datasets.models import Dataset, Image
+from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import delete_dataset
+from annotation.transfer import workspaces
 from annotation.transfer.workspaces import temporary_workspace
 from tests.annotation.transfer.files import jsonl, photo, row, run, stored, stored_files
 
@@ -37,3 +39,30 @@ def test_the_photos_outlast_an_import_that_may_count_on_them(own_photo, settings
         assert len(files_of(own_photo, settings)) == 2
 
     assert files_of(own_photo, settings) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_dataset_vanishes_at_once_and_its_rows_go_in_short_transactions(own_photo, monkeypatch):
+    monkeypatch.setattr(workspaces, "SAMPLES_PER_DELETION", 1)
+    seen = []
+
+    def note(execute, sql, *rest):
+        if sql.startswith('DELETE FROM "datasets_sample"'):
+            seen.append((len(connection.atomic_blocks), Sample.objects.count(), Sample.with_staged.count()))
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        delete_dataset(Dataset.objects.get(name="d"))
+
+    assert seen == [(1, 1, 3), (1, 1, 2)]
+    assert [each.name for each in Dataset.with_staged.all()] == ["other"]
+
+
+def test_a_deletion_that_was_cut_short_is_finished_by_the_next_import(own_photo, tmp_path, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr("annotation.datasets.removal.dataset_deleted.send", lambda sender: None)
+        delete_dataset(Dataset.objects.get(name="d"))
+
+    run("import_samples", "d", tmp_path / "one.jsonl")
+
+    assert (Dataset.with_staged.count(), Sample.with_staged.count(), Image.objects.count()) == (2, 2, 1)

@@ -1,8 +1,11 @@
 """Imports by page and API, with a worker in the test's own process."""
 
+import errno
 from contextlib import ExitStack
 
 import pytest
+from django.core.files.storage import default_storage
+from django.db.models import F
 from playwright.sync_api import expect
 
 from annotation.datasets.models import Dataset, Image, Sample
@@ -10,6 +13,7 @@ from annotation.jobs.working import Worker
 from annotation.transfer import upload_steps
 from annotation.transfer.models import Upload, Workspace
 from annotation.transfer.uploads import discard_upload
+from annotation.transfer.workspaces import LIFETIME, temporary_workspace
 from tests.annotation.transfer.files import (
     CUP,
     jsonl,
@@ -123,6 +127,63 @@ def test_an_attempt_that_broke_down_adds_nothing_to_the_next(send, good, monkeyp
 
     assert send(*good)["status"] == "done"
     assert (Sample.with_staged.count(), should_knows()) == (2, [triplet()])
+
+
+def test_an_old_preview_that_is_confirmed_is_not_cleared_as_abandoned(send, good, as_admin):
+    ready = send(*good, preview=True)
+    Workspace.objects.update(created_at=F("created_at") - 2 * LIFETIME)
+    as_admin.post(f"/api/imports/{ready['id']}/confirm/")
+
+    with temporary_workspace():  # Another import begins.
+        work()
+
+    assert stored("key") == ["1", "2"]
+
+
+def fill_the_disk_at(path_part, monkeypatch):
+    """The second file with this in its path finds no room."""
+    save, met = default_storage.save, []
+
+    def save_if_there_is_room(name, content):
+        met.extend([name] if path_part in f"^{name}" else [])
+        if name in met[1:]:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return save(name, content)
+
+    monkeypatch.setattr(default_storage, "save", save_if_there_is_room)
+
+
+@pytest.mark.parametrize("path_part", ["/unpacked/", "/images/", "^images/"])
+def test_an_upload_that_fills_the_disk_gives_the_space_back(send, good, settings, monkeypatch, path_part):
+    before = stored_files(settings)
+    fill_the_disk_at(path_part, monkeypatch)
+
+    failed = send(*good)
+
+    assert failed["status"] == "failed" and "The disk is full" in failed["error"]
+    assert (stored_files(settings), Image.objects.count()) == (before, 0)
+
+
+def test_an_upload_that_cannot_be_received_whole_leaves_no_file(good, as_admin, settings, monkeypatch):
+    before = stored_files(settings)
+    fill_the_disk_at("^imports/", monkeypatch)
+    as_admin.raise_request_exception = False
+
+    with good[0][0].open("rb") as file, good[1][0].open("rb") as photos:
+        response = as_admin.post("/api/imports/", {"dataset": "d", "files": file, "images": photos})
+
+    assert (response.status_code, stored_files(settings), Workspace.objects.count()) == (503, before, 0)
+
+
+def test_the_files_of_an_upload_that_broke_down_go_with_the_next_import(send, good, settings, monkeypatch):
+    before = stored_files(settings)
+    monkeypatch.setattr(upload_steps, "publish", lambda *arguments, **options: 1 / 0)
+    assert send(*good)["status"] == "failed"
+
+    with temporary_workspace():
+        pass
+
+    assert (stored_files(settings), Upload.objects.get().status) == (before, "failed")
 
 
 def test_paths_that_leave_the_upload_are_faults_that_must_be_skipped_on_purpose(send, tmp_path, as_admin):
