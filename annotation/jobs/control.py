@@ -55,12 +55,13 @@ def resume_job(job: Job) -> None:
 
 @transaction.atomic
 def repeat_steps(job: Job, *, stages: Sequence[Stage], items: Iterable[int]) -> None:
-    """Take these items through these stages again. Each stage must come after the one before it."""
+    """Reopen the job, and take any items through these stages again. Each must come after the one before it."""
     locked = lock_job(job.pk)
-    unready = locked.steps.filter(stage=stages[0].name, status=Step.Status.BLOCKED).values_list("item", flat=True)
+    first = [stage.name for stage in stages[:1]]
+    unready = locked.steps.filter(stage__in=first, status=Step.Status.BLOCKED).values_list("item", flat=True)
     for steps in _steps_of(locked, stages, set(items).difference(unready)):
         steps.update(status=Step.Status.BLOCKED, attempts=0, reason="", **NO_LEASE)
-        steps.filter(stage=stages[0].name).update(status=Step.Status.PENDING)
+        steps.filter(stage__in=first).update(status=Step.Status.PENDING)
     _reopen(locked)
     job.refresh_from_db()
 
