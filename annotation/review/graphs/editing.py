@@ -1,5 +1,6 @@
 """Editing and approving a causal graph. Changes come part by part, as studies/changes.py describes."""
 
+import zlib
 from typing import Any
 
 from django.db import transaction
@@ -61,6 +62,11 @@ def editor_items(row: SampleGraph) -> list[Part]:
     return list((parts | {RUNG: {**parts[RUNG], "value": {"kind": RUNG, "text": row.rung}}}).values())
 
 
+def stamp_of(row: SampleGraph) -> int:
+    """Names what a page showed. The revision alone would not do: it starts again after a graph is deleted."""
+    return zlib.crc32(f"{row.revision} {row.graph.digest} {row.rung}".encode())
+
+
 @transaction.atomic
 def edit_graph(*, sample: Sample, reviewer: User, save: Save) -> tuple[SampleGraph, bool]:
     """Apply the changes that were made to what is still current. Return the graph, and whether it was approved.
@@ -69,7 +75,7 @@ def edit_graph(*, sample: Sample, reviewer: User, save: Save) -> tuple[SampleGra
     """
     lock_work(sample.dataset_id)
     row = graph_row(sample)
-    up_to_date, parts, rung = save.seen == row.revision, _by_id(row), row.rung
+    up_to_date, parts, rung = save.seen == stamp_of(row), _by_id(row), row.rung
     for change in save.changes:
         _check(change)
         stored = parts.get(change.item, {}).get("version", "")

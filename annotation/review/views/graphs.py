@@ -134,7 +134,7 @@ def _state(row: SampleGraph, *, done: bool) -> dict[str, Any]:
     return {
         "done": done,
         "items": editing.editor_items(row),
-        "revision": row.revision,
+        "revision": editing.stamp_of(row),
         "standing": row.standing.label,
         "drawing": draw_graph(row.graph.without(*row.graph.assumptions)),
     }

@@ -3,7 +3,7 @@
 from annotation.graphs.causal.parts import element_of
 from annotation.review.cases import load_case
 from annotation.review.deciding import decide
-from annotation.review.graphs.editing import edit_graph, editor_items, graph_row
+from annotation.review.graphs.editing import edit_graph, editor_items, graph_row, stamp_of
 from annotation.studies.changes import Save, value_of
 from tests.annotation.studies.working import change
 
@@ -37,7 +37,7 @@ def rewrite(item, **fields):
 
 
 def edit(sample, reviewer, *changes, submit=False, seen=None):
-    seen = graph_row(sample).revision if seen is None else seen
+    seen = stamp_of(graph_row(sample)) if seen is None else seen
     return edit_graph(sample=sample, reviewer=reviewer, save=Save(list(changes), submit, seen))[1]
 
 

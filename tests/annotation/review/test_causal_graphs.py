@@ -4,6 +4,7 @@ from annotation.datasets.removal import is_in_use
 from annotation.graphs.causal.storing import discard_built_graph, save_built_graph
 from annotation.graphs.causal.values import CausalGraph
 from annotation.graphs.models import SampleGraph, ShouldKnow
+from annotation.review.graphs.editing import delete_graph, graph_row, stamp_of
 from annotation.review.graphs.seeding import seed_graphs
 from annotation.review.graphs.serving import serve_relations
 from annotation.review.settling import settle
@@ -57,7 +58,7 @@ def test_an_edit_takes_back_the_approval_and_the_test_of_sufficiency(sample, res
 
 
 def test_two_reviewers_never_overwrite_each_other_or_approve_what_they_have_not_seen(sample, researcher, admin):
-    tiered, custom, seen = part(sample, "cake is tiered"), part(sample, CUSTOM), held(sample).revision
+    tiered, custom, seen = part(sample, "cake is tiered"), part(sample, CUSTOM), stamp_of(held(sample))
     edit(sample, researcher, rewrite(tiered, object="white"))
 
     assert not edit(sample, admin, submit=True, seen=seen)
@@ -68,11 +69,19 @@ def test_two_reviewers_never_overwrite_each_other_or_approve_what_they_have_not_
 
 
 def test_a_page_from_before_a_rebuild_changes_nothing(sample, researcher):
-    stale = part(sample, "woman role bride")
+    stale, seen = part(sample, "woman role bride"), stamp_of(held(sample))
     rebuilt = draft(sample, CausalGraph.of([TIERED])).graph
 
-    assert not edit(sample, researcher, rewrite(stale), submit=True, seen=1)
+    assert not edit(sample, researcher, rewrite(stale), submit=True, seen=seen)
     assert held(sample).graph == rebuilt
+
+
+def test_a_page_from_before_a_deletion_cannot_approve_the_next_graph(sample, researcher):
+    seen = stamp_of(held(sample))
+    delete_graph(sample=sample, reviewer=researcher)
+    draft(sample, CausalGraph.of([TIERED]))
+
+    assert not edit(sample, researcher, submit=True, seen=seen)
 
 
 @pytest.mark.parametrize(
@@ -86,9 +95,10 @@ def test_a_page_from_before_a_rebuild_changes_nothing(sample, researcher):
     ],
 )
 def test_a_bad_change_is_refused_and_stores_nothing(as_researcher, item, value, error):
-    body = {"changes": [change(item, value)._asdict()], "submit": True, "seen": 0}
+    bare = make_sample()
+    body = {"changes": [change(item, value)._asdict()], "submit": True, "seen": stamp_of(graph_row(bare))}
 
-    url = f"/review/samples/{make_sample().pk}/causal-graph/parts/"
+    url = f"/review/samples/{bare.pk}/causal-graph/parts/"
     assert error in as_researcher.post(url, body, content_type="application/json").json()["error"]
     assert not SampleGraph.objects.exists()
 
