@@ -14,8 +14,10 @@ def hourly_pay(study: Study, minutes: float | None) -> float | None:
 
 
 def pay_summary(study: Study) -> dict[str, Any]:
-    """As on Prolific, the real rate comes from the median time."""
+    """As on Prolific, the real rate comes from the median time. Volunteers stand in until a paid person finishes."""
     finished = study.participants.real().filter(stage=Participant.Stage.FINISHED)
+    if (paid := finished.filter(from_prolific=True)).exists():
+        finished = paid
     times = [(end - start).total_seconds() / 60 for start, end in finished.values_list("arrived_at", "ended_at") if end]
     minutes = median(times) if times else None
     hourly, minimum = hourly_pay(study, minutes), HOURLY_RATES[study.currency][0]

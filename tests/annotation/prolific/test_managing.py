@@ -212,7 +212,12 @@ def test_bonuses_are_a_file_in_pounds_that_starts_from_the_top_up(prolific, as_a
     study = make_study(samples=2, task_kinds="expand", samples_per_person=1, reward="1.50")
     for name, added in (("busy", [DOG, SPOON]), ("idle", [])):
         Submission.objects.create(participant=contribute(study, added), study=study, prolific_id=name)
-    Participant.objects.update(stage="finished", ended_at=F("arrived_at") + timedelta(minutes=20))
+    Participant.objects.update(stage="finished", from_prolific=True, ended_at=F("arrived_at") + timedelta(minutes=20))
+    for _ in range(3):
+        study.participants.create(quota=1)
+    study.participants.filter(from_prolific=False).update(
+        stage="finished", ended_at=F("arrived_at") + timedelta(days=1)
+    )
 
     assert str(as_admin.get(page_of(study)).context["forms"]["bonus"]["each"].value()) == "0.50"
     response = as_admin.post(page_of(study), {"action": "bonus", "each": "0.5", "per_added": "0.05"})
