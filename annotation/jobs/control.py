@@ -46,22 +46,22 @@ def cancel_job(job: Job) -> None:
 
 @transaction.atomic
 def resume_job(job: Job) -> None:
-    """Reopen a job's unfinished and failed steps."""
+    """Reopen a job's unfinished and failed steps. Those that failed before any worker saw them stay failed."""
     locked = lock_job(job.pk)
-    locked.steps.filter(status=Step.Status.FAILED).update(status=Step.Status.PENDING, attempts=0, reason="")
+    failed = locked.steps.filter(status=Step.Status.FAILED, attempts__gt=0)
+    failed.update(status=Step.Status.PENDING, attempts=0, reason="")
     _reopen(locked)
     job.refresh_from_db()
 
 
 @transaction.atomic
 def repeat_steps(job: Job, *, stages: Sequence[Stage], items: Iterable[int]) -> None:
-    """Reopen the job, and take any items through these stages again. Each must come after the one before it."""
+    """Take these items through these stages again. Each stage must come after the one before it."""
     locked = lock_job(job.pk)
-    first = [stage.name for stage in stages[:1]]
-    unready = locked.steps.filter(stage__in=first, status=Step.Status.BLOCKED).values_list("item", flat=True)
+    unready = locked.steps.filter(stage=stages[0].name, status=Step.Status.BLOCKED).values_list("item", flat=True)
     for steps in _steps_of(locked, stages, set(items).difference(unready)):
         steps.update(status=Step.Status.BLOCKED, attempts=0, reason="", **NO_LEASE)
-        steps.filter(stage__in=first).update(status=Step.Status.PENDING)
+        steps.filter(stage=stages[0].name).update(status=Step.Status.PENDING)
     _reopen(locked)
     job.refresh_from_db()
 

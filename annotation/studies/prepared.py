@@ -18,6 +18,10 @@ class _Slot(NamedTuple):
     place: int
 
 
+def _placeholder(slots: list[Any]) -> RawSQL:
+    return RawSQL(", ".join(["%s"] * len(slots)), slots)
+
+
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     """Make a function that builds a query return its rows instead.
 
@@ -26,13 +30,14 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     """
 
     @lru_cache(maxsize=32)
-    def compiled(lengths: tuple[int, ...], **shape: Any) -> tuple[QuerySet[Any, Row], Any, str, tuple[Any, ...]]:
+    def compiled(lengths: tuple[int, ...], **shape: Any) -> tuple[QuerySet[Any, Row], Any, str, Any]:
         slots = map(_Slot, count())
         # SQL has no empty list, so Django must see one in order to leave its filter out.
-        placeholders = [RawSQL(", ".join(["%s"] * n), list(islice(slots, n))) if n else [] for n in lengths]
+        placeholders = [_placeholder(list(islice(slots, n))) if n else [] for n in lengths]
         queryset = build(*placeholders, **shape)
         compiler = queryset.query.clone().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
-        return queryset, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        return queryset, compiler, sql, parameters
 
     @wraps(build)
     def rows(*arguments: Any, **shape: Any) -> list[Row]:

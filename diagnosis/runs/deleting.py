@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.graphs.batching import in_turns
 from annotation.jobs.control import cancel_job
 from annotation.jobs.models import Job, Step
 from diagnosis.runs.models import Result, Run
-from diagnosis.runs.turns import in_turns
 
 LONGEST_STAGING = timedelta(days=1)
 

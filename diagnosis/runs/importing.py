@@ -13,6 +13,7 @@ from annotation.formats.faults import BadFile, BadInput, Fault, Place, shown
 from annotation.formats.jsonlines import read_json_lines
 from annotation.formats.records import Record
 from annotation.formats.values import as_id
+from annotation.graphs.batching import in_turns
 from annotation.jobs.control import fail_steps
 from diagnosis.runs.bundles import open_bundle, read_basis, tie_to_should_knows
 from diagnosis.runs.launching import SHORT_RUN_SAMPLES
@@ -22,7 +23,6 @@ from diagnosis.runs.plan import ESTIMATE, LABEL
 from diagnosis.runs.recordings import Recording, read_recording
 from diagnosis.runs.staging import lock_datasets, publish_run, stage_job, staged_run
 from diagnosis.runs.staleness import discard_withdrawn
-from diagnosis.runs.turns import in_turns
 
 
 def import_run(*, dataset: Dataset, path: Path, options: RunOptions, author: User | None = None) -> Run:

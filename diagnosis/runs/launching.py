@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
+from annotation.graphs.batching import in_turns
 from annotation.jobs.control import resume_job
 from annotation.jobs.models import Job, Step
 from diagnosis.inference.keys import digest_of
@@ -19,7 +20,6 @@ from diagnosis.runs.models import AnyRun, Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.staging import lock_datasets, publish_run, stage_job, staged_run
 from diagnosis.runs.statuses import visible_runs
-from diagnosis.runs.turns import in_turns
 
 SHORT_RUN_SAMPLES = 20
 USUAL_CONCEPTS = 6

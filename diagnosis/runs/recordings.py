@@ -20,7 +20,6 @@ from diagnosis.runs.statuses import FAILED, PENDING
 MAX_COUNTERFACTUALS = 20_000
 MAX_ENTRIES = 1000
 RECORDED = "recorded"
-NO_ANSWER = "The recorded run has no answer."
 UNFINISHED = "The recorded run did not finish this sample."
 
 Entry = dict[str, Any]
@@ -42,7 +41,7 @@ def read_recording(record: Record, sample: Sample) -> Recording:
     if record.fields.get("answer") is None:
         if status == "done":
             record.problems.append("`answer` is missing.")
-        reason = record.optional(as_text, "reason", default=NO_ANSWER)
+        reason = record.optional(as_text, "reason", default="The recorded run has no answer.")
         return Recording(Result(sample=sample), reason, audited=False)
     answer = record.optional(as_text, "answer", default="")
     result = Result(

@@ -9,8 +9,9 @@ from django.db import connection, transaction
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
+from annotation.graphs.batching import in_turns
 from annotation.graphs.versions import current_version
-from annotation.jobs.control import repeat_steps, start_job
+from annotation.jobs.control import resume_job, start_job
 from annotation.jobs.models import Job, Step
 from annotation.jobs.stages import WHOLE_JOB, Stage
 from diagnosis.runs.deleting import remove_abandoned_runs, remove_unseen
@@ -18,7 +19,6 @@ from diagnosis.runs.environment import library_versions
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import stages_of
-from diagnosis.runs.turns import in_turns
 
 
 def lock_datasets(datasets: Iterable[Dataset]) -> None:
@@ -79,8 +79,7 @@ def publish_run(run: Run, job: Job) -> Job:
     lock_datasets([run.dataset])
     run.job, run.should_know_version = job, current_version(run.dataset)
     run.save(update_fields=["job", "should_know_version"])
-    # Unlike resuming, this opens the job without retrying the failures that came with a recording.
-    repeat_steps(job, stages=(), items=())
+    resume_job(job)
     return job
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from annotation.graphs.batching import batched
+from annotation.graphs.batching import batched, in_turns
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet
 from annotation.graphs.versions import should_knows_of
@@ -16,7 +16,6 @@ from diagnosis.inference.locating import should_know_boxes
 from diagnosis.runs.expectations import set_expectations
 from diagnosis.runs.models import Effect, Result, Run
 from diagnosis.runs.plan import experiment_stages
-from diagnosis.runs.turns import in_turns
 
 WITHDRAWN = "The experiment rested on SHOULD-KNOWs that have been withdrawn."
 REVIEWED_FIELDS = ("run", "sample", "should_know_ids", "located_against")

@@ -21,7 +21,6 @@ from diagnosis.method.contradictions import contradicts, entailment_queries
 from diagnosis.method.statements import Statement
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.plan import SUMMARISE
-from diagnosis.runs.recordings import NO_ANSWER
 from diagnosis.runs.stages.tools import Bench, Overtaken
 from diagnosis.runs.staleness import REVIEWED_FIELDS, review_experiments
 
@@ -36,9 +35,6 @@ _LABEL_FIELDS = (
 
 
 def label(bench: Bench) -> None:
-    # Retrying a recorded run brings no answer, and a sample without one is not a wrong one.
-    for result in bench.results().filter(answer=None):
-        bench.claim.fail(result.pk, NO_ANSWER)
     scores = _scores(bench, list(bench.results()))
     while bench.claim.unfinished:
         bench.run.refresh_from_db()

@@ -154,6 +154,7 @@ def test_retrying_does_not_score_a_sample_without_an_answer_as_wrong(analyse):
     worker_for(PlantedModel()).drain()
 
     assert [(row["status"], row["score"]) for row in result_rows(run)] == [("done", 1), ("failed", None)]
+    assert run_summary(run)["failures"] == {"Timed out.": 1}
 
 
 def test_verdicts_in_the_file_do_not_make_an_audit_of_labels_only(analyse):
