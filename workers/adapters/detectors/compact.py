@@ -151,7 +151,7 @@ class _Search:
         return sorted(rows.tolist(), key=lambda row: -box_area(self.boxes[row]))[:limit]
 
     def _crop(self, row: int) -> PIL.Image.Image:
-        return self.pixels.crop(as_box(np.round(self.boxes[row] * (self.pixels.size * 2)).astype(int)))
+        return self.pixels.crop(as_box(np.round(self.boxes[row] * (self.pixels.size * 2)).astype(int).tolist()))
 
 
 def _caption(label: str) -> str:
