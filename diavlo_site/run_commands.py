@@ -107,7 +107,7 @@ def check_destinations(*paths: Path | None, sources: Sequence[Path] = ()) -> Non
 
 def write_file(path: Path, pieces: Iterable[str | bytes], *, later: str = EXPORT_LATER) -> None:
     try:
-        with written_whole(path.resolve()) as file:
+        with written_whole(path) as file:
             file.writelines(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}. {later}") from None

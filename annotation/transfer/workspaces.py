@@ -18,12 +18,14 @@ from django.utils import timezone
 from annotation.datasets.images import delete_image
 from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import DELETED
-from annotation.graphs.batching import batched
+from annotation.graphs.batching import in_turns
 from annotation.graphs.models import Candidate, ShouldKnow
 from annotation.jobs.models import Job
 from annotation.transfer.models import Upload, Workspace
 
 LIFETIME = timedelta(days=2)
+SCRATCH_PREFIX = "diavlo-import-"
+"""The home may be a folder that already has a `scratch` of its owner's."""
 SAMPLES_PER_DELETION = 100
 TRIPLETS_PER_DELETION = 500
 
@@ -51,11 +53,11 @@ def temporary_workspace() -> Iterator[Workspace]:
 def scratch_folder() -> Iterator[Path]:
     """A folder on this machine. Not the system's temporary one, which is often too small for a benchmark."""
     (parent := settings.HOME / "scratch").mkdir(exist_ok=True)
-    for abandoned in parent.iterdir():
+    for abandoned in parent.glob(f"{SCRATCH_PREFIX}*"):
         with suppress(OSError):
             if time.time() - abandoned.stat().st_mtime > LIFETIME.total_seconds():
                 shutil.rmtree(abandoned)
-    with TemporaryDirectory(dir=parent) as folder:
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder:
         yield Path(folder)
 
 
@@ -75,7 +77,7 @@ def _delete_hidden_rows(staging: UUID) -> None:
         (Dataset.with_staged, 1),
     ):
         hidden = manager.filter(staging=staging)
-        for ids in batched(list(hidden.values_list("pk", flat=True)), size):
+        for ids in in_turns(list(hidden.values_list("pk", flat=True)), size):
             hidden.filter(pk__in=ids).delete()
 
 
