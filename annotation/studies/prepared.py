@@ -33,7 +33,7 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
     def compiled(lengths: tuple[int, ...], **shape: Any) -> tuple[QuerySet[Any, Row], Any, str, Any]:
         slots = map(_Slot, count())
         # SQL has no empty list, so Django must see one in order to leave its filter out.
-        placeholders = [_placeholder(list(islice(slots, n))) if n else [] for n in lengths]
+        placeholders: list[Any] = [_placeholder(list(islice(slots, n))) if n else [] for n in lengths]
         queryset = build(*placeholders, **shape)
         compiler = queryset.query.clone().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
         sql, parameters = compiler.as_sql()

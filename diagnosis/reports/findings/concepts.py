@@ -82,7 +82,7 @@ def uses(frame: Frame, link: Link) -> dict[str, Exhibit]:
         "idle": (
             NEUTRAL,
             "Stated concepts that do nothing",
-            f"The model gave the concept as a reason, yet hiding it made no difference, {tested}.",
+            f"The model gave the concept as a reason, yet hiding it made too little difference, {tested}.",
             "No stated concept was found to do nothing.",
         ),
         "ignored": (

@@ -99,7 +99,7 @@ def _concepts(frame: Frame, link: Link) -> Iterator[Headline]:
     faithful, idle, stated = (int(frame.uses[use].sum()) for use in ("faithful", "idle", "stated"))
     if stated:
         lead = f"It uses {percent(faithful / stated)} of the concepts that it gives as reasons."
-        detail = f"Hiding made no difference for {idle:,} of the {stated:,} that could be tested."
+        detail = f"Hiding made too little difference for {idle:,} of the {stated:,} that could be tested."
         yield Headline(lead, detail, link(use="idle") if idle else "")
     if ranked := most_often(frame, "used"):
         unexpected = most_often(frame, "unexpected")

@@ -57,7 +57,7 @@ def test_a_run_tells_how_the_model_behaves_and_what_it_leans_on(page, researcher
     headlines = page.locator("#headlines")
     expect(headlines).to_contain_text("3 of its 6 right answers are right for the wrong reasons: 1 divergent, 1 blind")
     expect(headlines).to_contain_text("1 of its 3 wrong answers is wrong for the right reasons")
-    expect(headlines).to_contain_text("Hiding made no difference for 11 of the 19")
+    expect(headlines).to_contain_text("Hiding made too little difference for 11 of the 19")
     expect(page.locator("#right-reasons")).to_contain_text("(unlucky)")
     expect(page.get_by_role("button", name="Retry")).to_have_count(0)
     assert serious_violations(page) == []

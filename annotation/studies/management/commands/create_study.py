@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
+from django.template.defaultfilters import pluralize
 
 from annotation.datasets.naming import dataset_named
 from annotation.studies.designing import CHANGEABLE_SETTINGS, FIXED_SETTINGS, create_study, people_needed
@@ -51,6 +52,8 @@ class Command(BaseCommand):
                 for message in ValidationError(errors).messages
             ]
             raise CommandError("\n".join(faults)) from error
-        work = " and ".join(f"{row['title']} of {row['samples']:,}" for row in progress_by_kind(study))
-        self.stdout.write(f"Opened study {study.pk}: {work} samples. People needed: {people_needed(study):,}.")
+        work = " and ".join(
+            f"{row['title']} of {row['samples']:,} sample{pluralize(row['samples'])}" for row in progress_by_kind(study)
+        )
+        self.stdout.write(f"Opened study {study.pk}: {work}. People needed: {people_needed(study):,}.")
         self.stdout.write(f"Participant link:\n{study.participant_url}")
