@@ -110,7 +110,7 @@ def _signed_arrival(listing: Listing, token: str) -> Arrival:
         key = _keys(settings.PROLIFIC_API_URL.rstrip("/") + KEYS_PATH).get_signing_key_from_jwt(token)
         claims = jwt.decode(
             token,
-            key.key,
+            key,
             algorithms=["RS256"],
             issuer=ISSUER,
             leeway=CLOCK_SLACK_SECONDS,

@@ -76,7 +76,8 @@ class MockProlific:
         issued = int(time.time()) - age
         claims = {"iss": issuer, "iat": issued, "exp": issued + 120, "aud": audience, "sub": link["SESSION_ID"]}
         claims["prolific"] = {**link, "workspace_id": workspace}
-        return link | {"prolific_token": jwt.encode(claims, signing_key(key), "RS256", {"kid": "one"})}
+        private = jwt.PyJWK(jwt.algorithms.RSAAlgorithm.to_jwk(signing_key(key), as_dict=True))
+        return link | {"prolific_token": jwt.encode(claims, private, "RS256", {"kid": "one"})}
 
     def answer(self, call, data, authorization):
         self.calls.append(call)
