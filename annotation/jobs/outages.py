@@ -27,6 +27,8 @@ def outage_behind(error: BaseException | None) -> str:
         return DISK_FULL
     if isinstance(error, botocore.exceptions.ConnectionError | botocore.exceptions.HTTPClientError):
         return STORAGE_GONE
+    if isinstance(error, botocore.exceptions.ClientError):
+        return STORAGE_GONE if error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500 else ""
     if isinstance(error, db.InterfaceError):
         return DATABASE_GONE
     if not isinstance(error, db.OperationalError):
