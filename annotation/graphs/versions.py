@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 from django.dispatch import Signal
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import batched
 from annotation.graphs.models import GraphVersion, ShouldKnow
@@ -87,8 +88,7 @@ def purge_should_knows(*, dataset: Dataset, rows: QuerySet[ShouldKnow], note: st
 
 def lock_next_number(dataset: Dataset) -> int:
     """Hold off other changes of the SKs until this transaction ends, and return the next version's number."""
-    # NO KEY, so that rows which merely refer to the dataset can still be inserted.
-    Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
+    lock_dataset(dataset.pk)
     return current_version(dataset) + 1
 
 

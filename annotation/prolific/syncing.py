@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.datasets.locking import lock_dataset
 from annotation.formats.faults import BadInput, Fault
 from annotation.formats.spreadsheets import read_csv
 from annotation.formats.values import as_id
 from annotation.prolific import client
 from annotation.prolific.models import Listing, Submission
 from annotation.studies.enrolling import set_standing
-from annotation.studies.leasing import free_tasks, lock_work
+from annotation.studies.leasing import free_tasks
 from annotation.studies.models import Participant, Study
 
 
@@ -104,6 +105,6 @@ def _follow(submission: Submission, prolific_id: str, status: str) -> None:
 def _move(participant: Participant, leaving: str, standing: str) -> None:
     """A sync takes a while, and must not undo what an admin decided since it began."""
     if participant.standing == leaving:
-        lock_work(participant.study.dataset_id)
+        lock_dataset(participant.study.dataset_id)
         if Participant.objects.filter(pk=participant.pk, standing=leaving).exists():
             set_standing(participant=participant, standing=standing)

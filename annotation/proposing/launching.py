@@ -3,9 +3,9 @@
 from django.db import transaction
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset, Sample
 from annotation.graphs.models import Candidate
-from annotation.graphs.versions import lock_next_number
 from annotation.jobs.control import resume_job, start_job
 from annotation.jobs.models import Job, Step
 from annotation.jobs.stages import Stage
@@ -33,7 +33,7 @@ def samples_to_propose(dataset: Dataset, *, replace: bool) -> QuerySet[Sample]:
 @transaction.atomic
 def start_proposing(*, dataset: Dataset, profile: str, replace: bool = False) -> Proposing:
     """Queue the proposer, or join or resume the same request. Only `replace` touches existing candidates."""
-    lock_next_number(dataset)
+    lock_dataset(dataset.pk)
     latest = dataset.proposings.select_related("job").last()
     same = latest is not None and (latest.profile, latest.replace) == (profile, replace)
     if latest and latest.job.active:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from django.db.models import F, Max
 
 from annotation.datasets.images import load_pixels
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Label, Sample
 from annotation.datasets.vocabulary import known_labels, vocabulary_stamp
 from annotation.graphs.candidates import replace_candidates
 from annotation.graphs.models import GraphVersion, ShouldKnow
-from annotation.graphs.versions import lock_next_number
 from annotation.jobs.claims import Claim
 from annotation.jobs.errors import JobError
 from annotation.jobs.profiles import PROFILES, Profile
@@ -64,7 +64,7 @@ def _propose_for_image(claim: Claim, item: int, proposing: Proposing, proposer: 
     source = f"DiaVLo's proposer ({proposer.detector.name}; {proposer.detector.revision})"
     with claim.finishing(item):
         # An import may have brought candidates while the models worked, or be publishing some now.
-        lock_next_number(proposing.dataset)
+        lock_dataset(proposing.dataset_id)
         still = set(wanted.values_list("pk", flat=True))
         results = {sample.pk: each for sample, each in zip(samples, found, strict=True) if sample.pk in still}
         # Finding nothing is no reason to retire what a sample has.

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset, Sample
 from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
@@ -20,7 +21,6 @@ from annotation.review.merging import Entry
 from annotation.review.models import Decision, Review
 from annotation.review.settling import settle
 from annotation.studies.changes import NEW_ITEM_PREFIX, Change, RefusedSave, Save, triplet_in
-from annotation.studies.leasing import lock_work
 from annotation.studies.matching import same_statement
 
 KEEP, REJECT = VERDICTS = ("keep", "reject")
@@ -35,7 +35,7 @@ def decide(*, sample: Sample, reviewer: User, save: Save) -> tuple[Case, bool]:
 
     Approval needs every change to have applied and every entry to be settled, so nothing passes unseen.
     """
-    lock_work(sample.dataset_id)
+    lock_dataset(sample.dataset_id)
     case = load_case(sample.dataset_id, sample.pk)
     entries, recorded = {entry.key: entry for entry in case.entries}, {each.version for each in case.decisions}
     used_keys = {each.key for each in case.decisions}

@@ -6,11 +6,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.review.models import Decision, Mending
 from annotation.review.settling import settle
 from annotation.review.turns import take_turns
-from annotation.studies.leasing import lock_work
 from annotation.studies.models import Judgement
 
 
@@ -19,7 +19,7 @@ def mend_label(*, dataset: Dataset, old: str, new: str, reviewer: User) -> int:
     if old == new:
         raise ValidationError("The two spellings are the same.")
     with transaction.atomic():
-        lock_work(dataset.pk)
+        lock_dataset(dataset.pk)
         in_force = dataset.mendings.filter(undone_at=None)
         if not in_force.filter(old=old, new=new).exists():
             if earlier := in_force.filter(old__in=[old, new]).first():
@@ -32,7 +32,7 @@ def mend_label(*, dataset: Dataset, old: str, new: str, reviewer: User) -> int:
 
 def undo_mending(*, mending: Mending, reviewer: User) -> None:
     with transaction.atomic():
-        lock_work(mending.dataset_id)
+        lock_dataset(mending.dataset_id)
         Mending.objects.filter(pk=mending.pk, undone_at=None).update(undone_at=timezone.now())
     _respell(mending.dataset, mending.old, "Undid a mended label", reviewer)
 

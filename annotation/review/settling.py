@@ -34,7 +34,7 @@ def verified_triplets(*, sample: Sample, **signal: Any) -> list[Triplet]:
 
 
 def settle(*, dataset: Dataset, sample_ids: Collection[int], note: str, author: User | None = None) -> list[Case]:
-    """Bring these samples' reviews and SHOULD-KNOWs up to date, in one version. The caller holds `lock_work`."""
+    """Bring these samples' reviews and SHOULD-KNOWs up to date, in one version. The caller holds `lock_dataset`."""
     all_cases, approved = [], {}
     for batch in batched(sample_ids, 200):
         cases, stored = load_cases(dataset.pk, batch), Review.objects.in_bulk(batch)

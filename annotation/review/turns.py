@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from django.db import transaction
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import in_turns
-from annotation.studies.leasing import lock_work
 
 SAMPLES_PER_TURN = 100
 
@@ -15,5 +15,5 @@ def take_turns(dataset: Dataset, sample_ids: Iterable[int], work: Callable[[list
     """Each turn commits by itself, so `work` must be harmless to repeat."""
     for batch in in_turns(sorted(sample_ids), SAMPLES_PER_TURN):
         with transaction.atomic():
-            lock_work(dataset.pk)
+            lock_dataset(dataset.pk)
             work(batch)

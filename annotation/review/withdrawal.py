@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import F, Q
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.versions import purge_should_knows
@@ -13,7 +14,7 @@ from annotation.review.graphs.purging import purge_seeds
 from annotation.review.mending import samples_with_label
 from annotation.review.models import Decision, Provenance
 from annotation.studies.changes import as_triplet
-from annotation.studies.leasing import lock_work, recount_places
+from annotation.studies.leasing import recount_places
 from annotation.studies.matching import labels_of
 from annotation.studies.models import Assignment, Judgement, Participant, Study, Task
 
@@ -25,7 +26,7 @@ def withdraw(participant: Participant) -> None:
     Their samples reopen. A SHOULD-KNOW that others' work still yields, exactly as it is, stays.
     """
     dataset = participant.study.dataset
-    lock_work(dataset.pk)
+    lock_dataset(dataset.pk)
     work = dict(participant.assignments.values_list("task", "task__sample"))
     judgements = list(Judgement.objects.filter(assignment__participant=participant).select_related("candidate"))
     gone, sample_ids = {each.pk for each in judgements}, set(work.values())

@@ -10,13 +10,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, F, Q, Sum
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import parts_of
 from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.studies.gold import gold_items
-from annotation.studies.leasing import lock_work
 from annotation.studies.models import Assignment, Report, Study, Task
 from annotation.studies.signals import work_changed
 
@@ -74,7 +74,7 @@ def change_study(*, study: Study, **settings: Any) -> None:
 @transaction.atomic
 def set_open(*, study: Study, is_open: bool) -> None:
     """A closed study hands out no more tasks. Those already out can still be handed in."""
-    lock_work(study.dataset_id)
+    lock_dataset(study.dataset_id)
     study.is_open = is_open
     study.save(update_fields=["is_open"])
     begun = Assignment.objects.counted().filter(task__study__dataset=study.dataset).values("task__sample")

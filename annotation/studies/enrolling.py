@@ -6,8 +6,9 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.datasets.locking import lock_dataset
 from annotation.studies.checks import COMPREHENSION_TRIES
-from annotation.studies.leasing import free_tasks, lock_work, recount_places
+from annotation.studies.leasing import free_tasks, recount_places
 from annotation.studies.models import Participant, Study
 from annotation.studies.offering import has_work_left
 
@@ -84,7 +85,7 @@ def leave_feedback(*, participant: Participant, text: str) -> None:
 def set_standing(*, participant: Participant, standing: str) -> None:
     """Count a participant's work or stop counting it. Their samples' places and SHOULD-KNOWs follow."""
     dataset = participant.study.dataset
-    lock_work(dataset.pk)
+    lock_dataset(dataset.pk)
     participant.standing = standing
     Participant.objects.filter(pk=participant.pk).update(standing=standing)
     if not participant.is_counted:

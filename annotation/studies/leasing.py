@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import batched
 from annotation.studies.models import Assignment, Participant, Task
@@ -15,17 +16,12 @@ from annotation.studies.prepared import prepared
 from annotation.studies.signals import work_changed
 
 
-def lock_work(dataset_id: int) -> None:
-    """Take the one lock under which a dataset's places, reviews and SHOULD-KNOWs change."""
-    Dataset.objects.select_for_update(no_key=True).only("pk").get(pk=dataset_id)
-
-
 def lease_task(*, participant: Participant, now: datetime) -> Assignment | None:
     """Return the participant's open assignment, or else lease the next. None if there is nothing for them now."""
     if (current := _held_by(participant)) and current.holds_place(now) and may_show(current):
         return current
     with transaction.atomic():
-        lock_work(participant.study.dataset_id)
+        lock_dataset(participant.study.dataset_id)
         if current := _held_by(participant):
             # Work that was begun is finished even if its place has gone.
             if may_show(current) and (renew_lease(current, now=now) or current.active_at):
@@ -36,7 +32,7 @@ def lease_task(*, participant: Participant, now: datetime) -> Assignment | None:
 
 
 def lease_next(*, participant: Participant, now: datetime) -> Assignment | None:
-    """For someone with no open assignment. The caller holds `lock_work`."""
+    """For someone with no open assignment. The caller holds `lock_dataset`."""
     task = next_task(participant, now)
     if task is None:
         return None
@@ -44,7 +40,7 @@ def lease_next(*, participant: Participant, now: datetime) -> Assignment | None:
 
 
 def renew_lease(assignment: Assignment, *, now: datetime) -> bool:
-    """Extend the lease, unsaved, if its place is still there. For a lapsed one, the caller holds `lock_work`."""
+    """Extend the lease, unsaved, if its place is still there. For a lapsed one, the caller holds `lock_dataset`."""
     if assignment.holds_place(now) or has_free_place(assignment.task_id, now):
         assignment.leased_until = _lease_end(assignment.participant, now)
         return True
@@ -57,7 +53,7 @@ def free_tasks(participant: Participant) -> None:
 
 
 def recount_places(*, dataset: Dataset, task_ids: Iterable[int]) -> None:
-    """Follow a change in the counted work on these tasks. The caller holds `lock_work`."""
+    """Follow a change in the counted work on these tasks. The caller holds `lock_dataset`."""
     sample_ids = set()
     for batch in batched(task_ids):
         by_missing = defaultdict(list)

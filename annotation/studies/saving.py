@@ -5,10 +5,11 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation.datasets.locking import lock_dataset
 from annotation.studies.changes import RefusedSave, Save
 from annotation.studies.gold import gold_score
 from annotation.studies.kinds import KINDS
-from annotation.studies.leasing import lease_next, lock_work, recount_places, renew_lease
+from annotation.studies.leasing import lease_next, recount_places, renew_lease
 from annotation.studies.models import Assignment, Judgement, Rating, Report, Task
 
 LONGEST_PAUSE = timedelta(minutes=2)
@@ -33,7 +34,7 @@ def save_work(*, assignment: Assignment, save: Save, now: datetime) -> None:
         return
     with transaction.atomic():
         if locked:
-            lock_work(assignment.participant.study.dataset_id)
+            lock_dataset(assignment.participant.study.dataset_id)
         _lock_draft(assignment)
         if assignment.status != Assignment.Status.OPEN:
             return

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset, Sample
 from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.causal.values import CausalGraph
@@ -24,7 +25,6 @@ from diagnosis.reasoning.options import ALL, SCORED, BuildOptions, EvaluationOpt
 from diagnosis.reports.wording import counted, short_name
 from diagnosis.runs.environment import library_versions
 from diagnosis.runs.launching import SHORT_RUN_SAMPLES, unfinished_among
-from diagnosis.runs.staging import lock_datasets
 
 
 class Launch(NamedTuple):
@@ -59,7 +59,7 @@ def launch_build(dataset: Dataset, options: BuildOptions, *, author: User | None
     }
     common = _common(options, method, author, wanted)
     with transaction.atomic():
-        lock_datasets([dataset])
+        lock_dataset(dataset.pk)
         if new or not (unfinished := unfinished_among(dataset.builds.all(), common["fingerprint"])):
             build = dataset.builds.create(**common, protected=len(wanted) - len(sample_ids))
             Draft.objects.bulk_create((Draft(build=build, sample_id=pk) for pk in sample_ids), batch_size=500)
@@ -73,7 +73,7 @@ def launch_evaluation(
     dataset: Dataset, options: EvaluationOptions, *, author: User | None = None, new: bool = False
 ) -> Launch:
     """Unless `new`, an unfinished evaluation with the same options and graphs is taken up instead."""
-    lock_datasets([dataset])
+    lock_dataset(dataset.pk)
     rows = dataset.samples.usable().values_list("pk", "key", "image", "causal_graph__revision")
     samples = list(map(_Listed._make, rows))
     # Of all the samples, so that a new graph moves no image to another split.

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.formats.faults import BadFile, BadInput, Fault, Place, shown
 from annotation.formats.jsonlines import read_json_lines
@@ -21,7 +22,7 @@ from diagnosis.runs.models import Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import ESTIMATE, LABEL
 from diagnosis.runs.recordings import Recording, read_recording
-from diagnosis.runs.staging import lock_datasets, publish_run, stage_job, staged_run
+from diagnosis.runs.staging import publish_run, stage_job, staged_run
 from diagnosis.runs.staleness import discard_withdrawn
 
 
@@ -62,7 +63,7 @@ def _store(
         # Someone may have withdrawn while the run was away. Later withdrawals find its rows by themselves.
         for batch in in_turns(recordings if options.bundled else (), 500):
             with transaction.atomic():
-                lock_datasets([dataset])
+                lock_dataset(dataset.pk)
                 discard_withdrawn(run.results.all(), [each.result.sample_id for each in batch])
         job = stage_job(run, short=len(recordings) <= SHORT_RUN_SAMPLES)
         # A sample that failed after its answer still gets its label.

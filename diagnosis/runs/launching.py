@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import in_turns
 from annotation.jobs.control import resume_job
@@ -18,7 +19,7 @@ from diagnosis.method import designs
 from diagnosis.method.protocols import is_published
 from diagnosis.runs.models import AnyRun, Result, Run
 from diagnosis.runs.options import RunOptions
-from diagnosis.runs.staging import lock_datasets, publish_run, stage_job, staged_run
+from diagnosis.runs.staging import publish_run, stage_job, staged_run
 from diagnosis.runs.statuses import visible_runs
 
 SHORT_RUN_SAMPLES = 20
@@ -85,7 +86,7 @@ def _launch(
             Result.objects.bulk_create(Result(run=run, sample_id=pk) for pk in batch)
         job = stage_job(run, short=alone and len(sample_ids) <= SHORT_RUN_SAMPLES)
         with transaction.atomic():
-            lock_datasets([dataset])
+            lock_dataset(dataset.pk)
             # Someone may have launched the same meanwhile.
             if not new and (launch := _take_up(fingerprint)):
                 return launch

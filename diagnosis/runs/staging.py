@@ -1,6 +1,6 @@
 """Making a run where nobody sees it, and then publishing it at once. A run is unseen for as long as it has no job."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import in_turns
 from annotation.graphs.versions import current_version
@@ -19,11 +20,6 @@ from diagnosis.runs.environment import library_versions
 from diagnosis.runs.models import Result, Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import stages_of
-
-
-def lock_datasets(datasets: Iterable[Dataset]) -> None:
-    """Keep SKs from changing, and the same run from being launched twice, until the transaction ends."""
-    list(Dataset.objects.select_for_update(no_key=True).filter(pk__in=[each.pk for each in datasets]).order_by("pk"))
 
 
 def stage_run(dataset: Dataset, options: RunOptions, author: User | None, **fields: Any) -> Run:
@@ -76,7 +72,7 @@ def stage_job(run: Run, *, short: bool) -> Job:
 @transaction.atomic
 def publish_run(run: Run, job: Job) -> Job:
     """From here on the run follows the SKs, starting at their present version."""
-    lock_datasets([run.dataset])
+    lock_dataset(run.dataset_id)
     run.job, run.should_know_version = job, current_version(run.dataset)
     run.save(update_fields=["job", "should_know_version"])
     resume_job(job)

@@ -6,11 +6,11 @@ from enum import StrEnum
 from django.db import transaction
 from django.dispatch import Signal
 
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Sample
 from annotation.graphs.batching import batched
 from annotation.graphs.causal.values import CausalGraph
 from annotation.graphs.models import SampleGraph
-from annotation.graphs.versions import lock_next_number
 
 graphs_purged = Signal()
 """Sent inside a withdrawal's transaction, with the `sample_ids` whose seeded graphs lost a participant's work."""
@@ -43,7 +43,7 @@ def save_built_graph(
     """Store a model's graph. Unless told to replace, it takes the place only of another untouched draft."""
     if graph.excess:
         raise ValueError(f"The graph {graph.excess}.")
-    lock_next_number(sample.dataset)
+    lock_dataset(sample.dataset_id)
     old = SampleGraph.objects.filter(sample=sample).first()
     if old and old.is_protected and not replace:
         return Saved.KEPT
@@ -64,7 +64,7 @@ def save_built_graph(
 @transaction.atomic
 def discard_built_graph(sample: Sample) -> bool:
     """Delete the sample's graph if it is an untouched draft, as when a new build leaves its question out."""
-    lock_next_number(sample.dataset)
+    lock_dataset(sample.dataset_id)
     row = SampleGraph.objects.filter(sample=sample).first()
     return bool(row and not row.is_protected and row.delete())
 

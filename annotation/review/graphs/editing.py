@@ -9,6 +9,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from annotation.accounts.models import User
+from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset, Sample
 from annotation.graphs.causal.parts import ASSUMPTION, ATTRIBUTE, OBJECT, RELATION, Part, graph_of, parts_of
 from annotation.graphs.causal.values import MAX_ASSUMPTION_LENGTH, RUNGS, CausalGraph, clean_assumption
@@ -18,7 +19,6 @@ from annotation.review.deciding import open_to
 from annotation.review.graphs.serving import serve_relations, serving, stop_serving
 from annotation.review.models import GraphStep
 from annotation.studies.changes import NEW_ITEM_PREFIX, BoxField, Change, LabelField, RefusedSave, Save
-from annotation.studies.leasing import lock_work
 
 RUNG = "rung"
 MAX_PARTS = 2000
@@ -73,7 +73,7 @@ def edit_graph(*, sample: Sample, reviewer: User, save: Save) -> tuple[SampleGra
 
     Any edit takes an approval back. Approval needs the reviewer to have seen the present revision.
     """
-    lock_work(sample.dataset_id)
+    lock_dataset(sample.dataset_id)
     row = graph_row(sample)
     up_to_date, parts, rung = save.seen == stamp_of(row), _by_id(row), row.rung
     for change in save.changes:
@@ -95,7 +95,7 @@ def edit_graph(*, sample: Sample, reviewer: User, save: Save) -> tuple[SampleGra
 @transaction.atomic
 def take_back_approval(*, sample: Sample, reviewer: User) -> None:
     """The SHOULD-KNOWs that rested on the approval go too."""
-    lock_work(sample.dataset_id)
+    lock_dataset(sample.dataset_id)
     approved = SampleGraph.objects.filter(sample=sample).approved()
     if approved.update(approved_at=None, approved_by=None, changed_at=timezone.now()):
         _note(sample.pk, reviewer, GraphStep.Action.UNAPPROVE)
@@ -104,7 +104,7 @@ def take_back_approval(*, sample: Sample, reviewer: User) -> None:
 
 @transaction.atomic
 def delete_graph(*, sample: Sample, reviewer: User) -> None:
-    lock_work(sample.dataset_id)
+    lock_dataset(sample.dataset_id)
     SampleGraph.objects.filter(sample=sample).delete()
     sample.graph_steps.all().delete()
     stop_serving(dataset=sample.dataset, sample_ids=[sample.pk], author=reviewer)

@@ -10,9 +10,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from playwright.sync_api import expect
 
+from annotation.datasets.locking import lock_dataset
 from annotation.graphs.candidates import Proposal, replace_candidates
 from annotation.graphs.models import Candidate, ShouldKnow
-from annotation.graphs.versions import lock_next_number
 from annotation.jobs.control import cancel_job
 from annotation.jobs.working import Worker
 from annotation.proposing import steps
@@ -92,7 +92,7 @@ def test_candidates_that_an_import_is_publishing_just_then_are_kept_and_not_adde
 
     def publish_slowly():
         with transaction.atomic():
-            lock_next_number(sample.dataset)
+            lock_dataset(sample.dataset_id)
             replace_candidates(proposals={sample.pk: [Proposal(IMPORTED)]}, source="file")
             published.set()
             time.sleep(0.5)
