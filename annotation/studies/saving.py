@@ -1,9 +1,10 @@
 """Keeping drafts, and taking work in."""
 
+from copy import copy
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from annotation.datasets.locking import lock_dataset
 from annotation.studies.changes import RefusedSave, Save
@@ -16,6 +17,12 @@ LONGEST_PAUSE = timedelta(minutes=2)
 """A longer gap between two actions adds only this much to the time on task."""
 _ABOUT_TO_LAPSE = timedelta(minutes=1)
 _DRAFT_FIELDS = ["status", "draft", "leased_until", "active_at", "seconds"]
+_DRAFT_COLUMNS = [field for field in Assignment._meta.fields if field.name in _DRAFT_FIELDS]
+_EACH_COLUMN = [f"{field.column} = %s" for field in _DRAFT_COLUMNS]
+# By hand, since Django would take a quarter of the request's time to build it.
+_SWAP_DRAFT = (
+    f"UPDATE {Assignment._meta.db_table} SET {', '.join(_EACH_COLUMN)} WHERE id = %s AND {' AND '.join(_EACH_COLUMN)}"
+)
 
 
 def note_shown(assignment: Assignment, *, now: datetime) -> None:
@@ -52,12 +59,16 @@ def _saved_undisturbed(assignment: Assignment, save: Save, now: datetime) -> boo
     """One statement, which takes effect only if the row is still as it was read. A crowd sends little else."""
     if assignment.status != Assignment.Status.OPEN:
         return False
-    as_read = {name: getattr(assignment, name) for name in _DRAFT_FIELDS}
-    assignment.draft = dict(assignment.draft)
+    as_read = _column_values(assignment)
     _apply(assignment, save, now)
     renew_lease(assignment, now=now)
-    changed = {name: getattr(assignment, name) for name in _DRAFT_FIELDS}
-    return bool(Assignment.objects.filter(pk=assignment.pk, **as_read).update(**changed))
+    with connection.cursor() as cursor:
+        cursor.execute(_SWAP_DRAFT, [*_column_values(assignment), assignment.pk, *as_read])
+        return bool(cursor.rowcount)
+
+
+def _column_values(assignment: Assignment) -> list[Any]:
+    return [field.get_db_prep_save(copy(getattr(assignment, field.name)), connection) for field in _DRAFT_COLUMNS]
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.core.cache import cache
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -30,6 +31,7 @@ from annotation.studies.visitors import (
     visitors_dataset_id,
 )
 
+TASK_SECONDS = 120
 _AT_WORK = (Participant.Stage.WORKING, Participant.Stage.FINISHED)
 
 
@@ -72,16 +74,17 @@ def save(request: HttpRequest, study_id: int, assignment_id: int) -> HttpRespons
         return _no_such_task(request, study_id)
     [assignment] = found
     try:
+        assignment.task = _recent_task(assignment.task_id)
         work = read_save(request.body, KINDS[assignment.task.kind].values(assignment.task))
         if work.submit:
             if not (participant := visiting_participant(request, study_id)):
                 raise Http404
-            assignment.participant = participant
+            assignment.participant, assignment.task = participant, Task.objects.get(pk=assignment.task_id)
         if work.changes or work.submit:
             save_work(assignment=assignment, save=work, now=timezone.now())
     except RefusedSave as error:
         return editor.refusal(error)
-    except Assignment.DoesNotExist as error:
+    except (Assignment.DoesNotExist, Task.DoesNotExist) as error:
         raise Http404 from error
     return JsonResponse(_state(assignment))
 
@@ -89,7 +92,7 @@ def save(request: HttpRequest, study_id: int, assignment_id: int) -> HttpRespons
 @participant_view
 @require_GET
 def photo(request: HttpRequest, participant: Participant, assignment_id: int) -> HttpResponseBase:
-    return image_response(_own_assignment(participant, assignment_id).task.sample.image_id)
+    return image_response(_recent_task(_own_assignment(participant, assignment_id).task_id).sample.image_id)
 
 
 @participant_view
@@ -122,18 +125,23 @@ def _for_saving(assignment_id: int, study_id: int, secret: str) -> QuerySet[Assi
     theirs = Assignment.objects.filter(
         pk=assignment_id, participant__study=study_id, participant__secret=secret, participant__stage__in=_AT_WORK
     )
-    return theirs.select_related("participant__study", "task__sample__image").only(
+    return theirs.select_related("participant__study").only(
         *(field.name for field in Assignment._meta.fields),
-        *(f"task__{field.name}" for field in Task._meta.fields),
         *("participant__standing", "participant__study__dataset", "participant__study__lease_minutes"),
-        "task__sample__image",
     )
+
+
+def _recent_task(task_id: int) -> Task:
+    """Good enough for a draft, which needs only the task's items and its photo's size."""
+    if (task := cache.get(key := f"task:{task_id}")) is None:
+        cache.set(key, task := Task.objects.select_related("sample__image").get(pk=task_id), TASK_SECONDS)
+    return task
 
 
 def _own_assignment(participant: Participant, assignment_id: int) -> Assignment:
     if participant.stage not in _AT_WORK:
         raise Http404
-    return get_object_or_404(participant.assignments.select_related("task__sample__image"), pk=assignment_id)
+    return get_object_or_404(participant.assignments, pk=assignment_id)
 
 
 def _state(assignment: Assignment) -> dict[str, Any]:

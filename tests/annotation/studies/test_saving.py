@@ -127,6 +127,7 @@ def test_an_ordinary_save_takes_two_queries(django_assert_num_queries):
     person = join(study := make_study())
     settings = (browser := client_of(person)).get(study.home_path).context["settings"]
     value = {**settings["state"]["items"][0]["value"], "verdict": "keep"}
+    assert browser.get(settings["photo"]["url"]).status_code == 200
 
     with django_assert_num_queries(2):
         assert post_changes(browser, settings["saveUrl"], change("0", value)).json()["items"][0]["value"]["verdict"]
