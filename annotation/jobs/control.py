@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotation.jobs.models import Job, Step
@@ -16,23 +16,39 @@ from annotation.jobs.waking import wake_workers
 
 ITEMS_PER_QUERY = 500
 
+Items = Sequence[int] | QuerySet
+"""Numbers, or rows whose ids they are."""
+
 
 @transaction.atomic
 def start_job(
-    *, title: str, steps: Mapping[Stage, Sequence[int]], parameters: Mapping[str, Any], priority: Job.Priority
+    *, title: str, steps: Mapping[Stage, Items], parameters: Mapping[str, Any], priority: Job.Priority
 ) -> Job:
     """Queue a job. `steps` gives each stage's items, with the stages in the order in which an item meets them."""
     job = Job.objects.create(
         title=title, parameters=dict(parameters), plan=[asdict(stage) for stage in steps], priority=priority
     )
     for stage, items in steps.items():
-        status = Step.Status.BLOCKED if stage.after else Step.Status.PENDING
-        Step.objects.bulk_create(
-            (Step(job=job, stage=stage.name, item=item, status=status) for item in items), batch_size=2000
-        )
+        add_steps(job, stage, items)
     settle(job)
     transaction.on_commit(lambda: wake_workers(ready_queues()))
     return job
+
+
+def add_steps(job: Job, stage: Stage, items: Items) -> None:
+    """Given rows, the database makes the steps, in a tenth of the time that building so many models takes."""
+    status = Step.Status.BLOCKED if stage.after else Step.Status.PENDING
+    if not isinstance(items, QuerySet):
+        steps = (Step(job=job, stage=stage.name, item=item, status=status) for item in items)
+        Step.objects.bulk_create(steps, batch_size=2000)
+        return
+    rows, parameters = items.order_by().values(item=F("pk")).query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Step._meta.db_table} (job_id, stage, item, status, attempts, seconds, reason)"
+            f" SELECT %s, %s, item, %s, 0, 0, '' FROM ({rows}) AS items ORDER BY item",
+            [job.pk, stage.name, status.value, *parameters],
+        )
 
 
 @transaction.atomic

@@ -163,12 +163,12 @@ def _resumed(work: Build | Evaluation) -> Launch:
 
 
 def _queued(work: Build | Evaluation, stages: Sequence[Stage]) -> Launch:
-    items = list(work.items.values_list("pk", flat=True))
+    items = work.items.all()
     work.job = start_job(
         title=f"{work}: {work.model} on {work.dataset}",
         steps={stage: [WHOLE_JOB] if stage.essential else items for stage in stages},
         parameters={"run": work.pk},
-        priority=Job.Priority.SHORT if len(items) <= SHORT_RUN_SAMPLES else Job.Priority.LONG,
+        priority=Job.Priority.SHORT if items.count() <= SHORT_RUN_SAMPLES else Job.Priority.LONG,
     )
     work.save(update_fields=["job"])
     return Launch(work, joined=False)

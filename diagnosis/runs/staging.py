@@ -5,19 +5,19 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from annotation.accounts.models import User
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
 from annotation.graphs.batching import in_turns
 from annotation.graphs.versions import current_version
-from annotation.jobs.control import resume_job, start_job
-from annotation.jobs.models import Job, Step
-from annotation.jobs.stages import WHOLE_JOB, Stage
+from annotation.jobs.control import add_steps, resume_job, start_job
+from annotation.jobs.models import Job
+from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.runs.deleting import remove_abandoned_runs, remove_unseen
 from diagnosis.runs.environment import library_versions
-from diagnosis.runs.models import Result, Run
+from diagnosis.runs.models import Run
 from diagnosis.runs.options import RunOptions
 from diagnosis.runs.plan import stages_of
 
@@ -56,16 +56,14 @@ def stage_job(run: Run, *, short: bool) -> Job:
         parameters={"run": run.pk},
         priority=Job.Priority.SHORT if short else Job.Priority.LONG,
     )
-    Step.objects.bulk_create(
-        Step(job=job, stage=stage.name, item=WHOLE_JOB, status=Step.Status.PENDING)
-        for stage in stages
-        if stage.essential
-    )
+    for stage in stages:
+        if stage.essential:
+            add_steps(job, stage, [WHOLE_JOB])
     for ids in in_turns(run.results.values_list("pk", flat=True), 1000):
         with transaction.atomic():
             for stage in stages:
                 if not stage.essential:
-                    _add_steps(job, stage, run, first=ids[0], last=ids[-1])
+                    add_steps(job, stage, run.results.filter(pk__range=(ids[0], ids[-1])))
     return job
 
 
@@ -77,15 +75,3 @@ def publish_run(run: Run, job: Job) -> Job:
     run.save(update_fields=["job", "should_know_version"])
     resume_job(job)
     return job
-
-
-def _add_steps(job: Job, stage: Stage, run: Run, *, first: int, last: int) -> None:
-    """The database makes them, in a tenth of the time that building so many models takes."""
-    status = Step.Status.BLOCKED if stage.after else Step.Status.PENDING
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {Step._meta.db_table} (job_id, stage, item, status, attempts, seconds, reason)"
-            f" SELECT %s, %s, id, %s, 0, 0, '' FROM {Result._meta.db_table}"
-            " WHERE run_id = %s AND id BETWEEN %s AND %s ORDER BY id",
-            [job.pk, stage.name, status.value, run.pk, first, last],
-        )
