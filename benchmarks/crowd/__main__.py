@@ -18,7 +18,7 @@ PROXY_HEADERS = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1", "
 def main() -> None:
     parser = argparse.ArgumentParser(description=crowd.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--people", type=int, default=500)
-    parser.add_argument("--seconds", type=int, default=160)
+    parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--samples", type=int, default=10_000)
     parser.add_argument("--home", type=Path, metavar="FOLDER")
     options = parser.parse_args()
