@@ -12,7 +12,8 @@ SUMMARISE = Stage("summarise", "Statistics", queue=STATISTICS_QUEUE, phase=2, es
 LOCATE = Stage("locate", "Locating concepts", phase=2, after=LABEL.name, batch=8)
 OCCLUDE = Stage("occlude", "Occluded images", phase=2, after=LOCATE.name, batch=4)
 ESTIMATE = Stage("estimate", "Effects", queue=STATISTICS_QUEUE, phase=2, after=OCCLUDE.name, batch=16)
-CONFIRM = Stage("confirm", "Confirming uses", phase=2, after=ESTIMATE.name, batch=4)
+# Most samples have nothing to confirm, so a batch of estimates passes in one claim.
+CONFIRM = Stage("confirm", "Confirming uses", phase=2, after=ESTIMATE.name, batch=ESTIMATE.batch)
 
 RELABEL = Stage("relabel", "Relabelling", essential=True)
 
