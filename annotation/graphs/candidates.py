@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate
 from annotation.graphs.triplets import Triplet
+from annotation.jobs.batching import batched
 
 
 class Proposal(NamedTuple):

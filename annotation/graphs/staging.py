@@ -8,9 +8,9 @@ from django.dispatch import Signal
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, GraphVersion, ShouldKnow
 from annotation.graphs.versions import lock_next_number, publish_version
+from annotation.jobs.batching import batched
 
 should_knows_overruled = Signal()
 """A file has removed some SKs. Sent inside its transaction, with `dataset`, `removed_ids`, `note` and `author`."""

@@ -11,9 +11,9 @@ from django.dispatch import Signal
 from annotation.accounts.models import User
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.models import GraphVersion, ShouldKnow
 from annotation.graphs.triplets import Triplet
+from annotation.jobs.batching import batched
 
 should_knows_changed = Signal()
 """Sent inside the change's transaction, with `dataset`, `version` (its number) and `sample_ids`."""

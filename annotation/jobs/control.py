@@ -9,12 +9,11 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from annotation.jobs.batching import batched
 from annotation.jobs.models import Job, Step
 from annotation.jobs.scheduling import NO_LEASE, end_job, lock_job, ready_queues, settle
 from annotation.jobs.stages import Stage
 from annotation.jobs.waking import wake_workers
-
-ITEMS_PER_QUERY = 500
 
 Items = Sequence[int] | QuerySet
 """Numbers, or rows whose ids they are."""
@@ -96,9 +95,8 @@ def fail_steps(job: Job, *, stage: Stage, reasons: Mapping[int, str]) -> None:
 
 
 def _steps_of(job: Job, stages: Sequence[Stage], items: Iterable[int]) -> Iterator[QuerySet[Step]]:
-    ordered, names = sorted(items), [stage.name for stage in stages]
-    for start in range(0, len(ordered), ITEMS_PER_QUERY):
-        yield job.steps.filter(stage__in=names, item__in=ordered[start : start + ITEMS_PER_QUERY])
+    for batch in batched(sorted(items)):
+        yield job.steps.filter(stage__in=[stage.name for stage in stages], item__in=batch)
 
 
 def _reopen(job: Job) -> None:

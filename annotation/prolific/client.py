@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 
 PAGE_SIZE = 100
 APPROVALS_PER_CALL = 1000

@@ -13,9 +13,9 @@ from django.utils import timezone
 from annotation.accounts.models import User
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset, Sample
-from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet
+from annotation.jobs.batching import batched
 from annotation.review.cases import Case, load_case, load_cases
 from annotation.review.merging import Entry
 from annotation.review.models import Decision, Review

@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from annotation.accounts.models import User
 from annotation.datasets.models import Dataset, Sample
-from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet
 from annotation.graphs.versions import Approved, revise_should_knows, should_knows_of
+from annotation.jobs.batching import batched
 from annotation.review.cases import Case, load_case, load_cases
 from annotation.review.merging import Entry
 from annotation.review.models import Decision, Provenance, Review

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import in_turns
+from annotation.jobs.batching import in_turns
 
 SAMPLES_PER_TURN = 100
 

@@ -12,10 +12,10 @@ from django.db.models import Count, F, Q, Sum
 
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import parts_of
 from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
+from annotation.jobs.batching import batched
 from annotation.studies.gold import gold_items
 from annotation.studies.models import Assignment, Report, Study, Task
 from annotation.studies.signals import work_changed

@@ -10,9 +10,9 @@ from django.utils.http import content_disposition_header
 
 from annotation.formats.jsonlines import json_lines
 from annotation.formats.spreadsheets import csv_lines
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.parts import graph_of
 from annotation.graphs.triplets import Triplet
+from annotation.jobs.batching import batched
 from annotation.studies.models import Assignment, Judgement, Participant, Rating, Study, Task
 
 CONTENT_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}

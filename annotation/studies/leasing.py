@@ -9,7 +9,7 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.studies.models import Assignment, Participant, Task
 from annotation.studies.offering import has_free_place, may_show, next_task
 from annotation.studies.prepared import prepared

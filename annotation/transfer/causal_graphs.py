@@ -10,8 +10,8 @@ from django.utils import timezone
 from annotation.datasets.models import Sample
 from annotation.formats.causal_graphs import CausalEntry
 from annotation.formats.faults import BadValue, Place, shown
-from annotation.graphs.batching import batched
 from annotation.graphs.models import SampleGraph
+from annotation.jobs.batching import batched
 
 _NOTES = ("rung", "sufficient", "origin", "drafted_by", "source", "edited_at", "approved_at")
 

@@ -20,10 +20,10 @@ from annotation.formats.folders import Name
 from annotation.formats.jsonlines import json_lines
 from annotation.formats.scene_graphs import visual_genome_graph
 from annotation.formats.spreadsheets import csv_lines
-from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.graphs.versions import current_version
+from annotation.jobs.batching import batched
 from annotation.transfer.causal_graphs import entry_of
 
 _PLAIN_FIELDS = (

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection, models
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 
 
 @dataclass(frozen=True)

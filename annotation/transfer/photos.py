@@ -9,7 +9,7 @@ from annotation.datasets.images import adopt_image, write_image
 from annotation.datasets.models import Image
 from annotation.formats.faults import BadValue
 from annotation.formats.photos import decode_photo
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.transfer.models import Workspace
 
 # Pillow and hashlib release the interpreter's lock. Each thread may hold several copies of a large photo.

@@ -12,11 +12,11 @@ from annotation.formats.boxes import Entry, fit_entry, read_all
 from annotation.formats.causal_graphs import CausalEntry, fit_causal_graph
 from annotation.formats.faults import BadValue, Fault, Place, shown
 from annotation.formats.samples import SampleRecord
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.storing import graphs_of
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.triplets import Triplet, stored_triplet
 from annotation.graphs.versions import current_version
+from annotation.jobs.batching import batched
 from annotation.transfer.causal_graphs import CausalChange, causal_change
 from annotation.transfer.models import ImportedGraph
 from annotation.transfer.photos import CheckedPhoto

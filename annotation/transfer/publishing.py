@@ -11,11 +11,11 @@ from annotation.accounts.models import User
 from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import ids_in_use
 from annotation.formats.boxes import Entry
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.storing import REPLACED_FIELDS
 from annotation.graphs.models import Candidate, SampleGraph, ShouldKnow
 from annotation.graphs.staging import publish_candidates, publish_should_knows, stage_candidates, stage_should_knows
 from annotation.graphs.versions import lock_next_number
+from annotation.jobs.batching import batched
 from annotation.jobs.errors import JobError
 from annotation.transfer.causal_graphs import overtaken
 from annotation.transfer.holding import HoldingTable

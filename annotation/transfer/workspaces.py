@@ -18,8 +18,8 @@ from django.utils import timezone
 from annotation.datasets.images import delete_image
 from annotation.datasets.models import Dataset, Image, Sample
 from annotation.datasets.removal import DELETED
-from annotation.graphs.batching import in_turns
 from annotation.graphs.models import Candidate, ShouldKnow
+from annotation.jobs.batching import in_turns
 from annotation.jobs.models import Job
 from annotation.transfer.models import Upload, Workspace
 

@@ -1,10 +1,10 @@
 """A causal graph for every sample, with a finished build and an evaluation of them all."""
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.storing import put_graphs
 from annotation.graphs.causal.values import Attribute, CausalGraph, Relation, Thing
 from annotation.graphs.models import SampleGraph
+from annotation.jobs.batching import batched
 from benchmarks.scale.runs import PROSE, finish
 from benchmarks.scale.words import Dice
 from diagnosis.reasoning.launching import launch_build, launch_evaluation

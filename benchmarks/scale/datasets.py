@@ -9,8 +9,8 @@ from annotation.accounts.credentials import invite
 from annotation.accounts.models import User
 from annotation.datasets.images import store_image
 from annotation.datasets.models import Dataset, Sample
-from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate, GraphVersion, ShouldKnow
+from annotation.jobs.batching import batched
 from annotation.proposing.launching import start_proposing
 from annotation.review.models import Mending
 from annotation.transfer.models import Upload

@@ -5,9 +5,9 @@ from itertools import combinations
 from typing import Any
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.versions import should_knows_of
+from annotation.jobs.batching import batched
 from annotation.jobs.models import Job, Step
 from benchmarks.scale.words import Dice
 from diagnosis.method.audit import verdict

@@ -8,8 +8,8 @@ from itertools import product
 from django.utils import timezone
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
 from annotation.graphs.models import Candidate
+from annotation.jobs.batching import batched
 from annotation.prolific.models import Submission
 from annotation.studies.designing import create_study
 from annotation.studies.leasing import recount_places

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.proposing.protocols import Embedder
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.models import StoredEmbedding

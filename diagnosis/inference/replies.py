@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 from typing import TypeVar
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.storable import storable_text
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.models import StoredReply

@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from annotation.graphs.batching import batched
 from annotation.graphs.models import SampleGraph
+from annotation.jobs.batching import batched
 from annotation.jobs.claims import Claim
 from annotation.jobs.control import cancel_job
 from diagnosis.inference.models import StoredReply

@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.claims import Claim
 from annotation.jobs.stages import WHOLE_JOB
 from diagnosis.reports.facts import FORMAT, TYPES, Facts, facts_of, joined

@@ -15,8 +15,8 @@ from annotation.formats.faults import BadFile, BadInput, BadValue, Fault, Place,
 from annotation.formats.jsonlines import json_lines, read_json_lines
 from annotation.formats.records import Record
 from annotation.formats.values import as_fields, as_flag, as_index, as_number, as_text, as_texts
-from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
+from annotation.jobs.batching import batched
 from annotation.transfer.workspaces import scratch_folder
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.prompts import Prompts

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from annotation.graphs.batching import in_turns
+from annotation.jobs.batching import in_turns
 from annotation.jobs.control import cancel_job
 from annotation.jobs.models import Job, Step
 from diagnosis.runs.models import Result, Run

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 
 from annotation.formats.jsonlines import json_lines
 from annotation.formats.spreadsheets import csv_lines
-from annotation.graphs.batching import batched
 from annotation.graphs.models import ShouldKnow
+from annotation.jobs.batching import batched
 from diagnosis.runs.models import UNREADABLE, Effect, Result, Run
 from diagnosis.runs.statuses import PENDING, results_with_status
 

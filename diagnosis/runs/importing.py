@@ -14,7 +14,7 @@ from annotation.formats.faults import BadFile, BadInput, Fault, Place, shown
 from annotation.formats.jsonlines import read_json_lines
 from annotation.formats.records import Record
 from annotation.formats.values import as_id
-from annotation.graphs.batching import in_turns
+from annotation.jobs.batching import in_turns
 from annotation.jobs.control import fail_steps
 from diagnosis.runs.bundles import open_bundle, read_basis, tie_to_should_knows
 from diagnosis.runs.launching import SHORT_RUN_SAMPLES

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.accounts.models import User
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import in_turns
+from annotation.jobs.batching import in_turns
 from annotation.jobs.control import resume_job
 from annotation.jobs.models import Job, Step
 from diagnosis.inference.keys import digest_of

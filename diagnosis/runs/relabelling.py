@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.control import start_job
 from annotation.jobs.models import Job, Step
 from annotation.jobs.scheduling import lock_job

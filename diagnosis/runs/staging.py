@@ -10,8 +10,8 @@ from django.db import transaction
 from annotation.accounts.models import User
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Dataset
-from annotation.graphs.batching import in_turns
 from annotation.graphs.versions import current_version
+from annotation.jobs.batching import in_turns
 from annotation.jobs.control import add_steps, resume_job, start_job
 from annotation.jobs.models import Job
 from annotation.jobs.stages import WHOLE_JOB

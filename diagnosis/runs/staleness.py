@@ -7,10 +7,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from annotation.graphs.batching import batched, in_turns
 from annotation.graphs.models import ShouldKnow
 from annotation.graphs.triplets import Triplet
 from annotation.graphs.versions import should_knows_of
+from annotation.jobs.batching import batched, in_turns
 from annotation.jobs.control import repeat_steps
 from diagnosis.inference.locating import should_know_boxes
 from diagnosis.runs.expectations import set_expectations

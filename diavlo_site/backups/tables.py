@@ -11,7 +11,7 @@ from django.contrib.sessions.models import Session
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.models import Attendance
 from diavlo_site.cli import OUR_PACKAGES
 

@@ -8,7 +8,7 @@ import torch
 from torch.nn.functional import linear, normalize
 from transformers import AutoProcessor, SiglipModel
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.profiles import Profile
 from annotation.proposing.protocols import ImageTextScorer
 from workers.adapters.checkpoints import loading, revision_of

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.errors import JobError
 from diagnosis.inference.keys import digest_of
 from diagnosis.inference.protocols import IMPOSSIBLE, Check, Query, Refusal, Reply

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from annotation.jobs.errors import JobError
 from workers.adapters.checkpoints import loading, revision_of
 from workers.adapters.hardware import best_device

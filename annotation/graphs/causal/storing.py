@@ -8,9 +8,9 @@ from django.dispatch import Signal
 
 from annotation.datasets.locking import lock_dataset
 from annotation.datasets.models import Sample
-from annotation.graphs.batching import batched
 from annotation.graphs.causal.values import CausalGraph
 from annotation.graphs.models import SampleGraph
+from annotation.jobs.batching import batched
 
 graphs_purged = Signal()
 """Sent inside a withdrawal's transaction, with the `sample_ids` whose seeded graphs lost a participant's work."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL.Image
 
-from annotation.graphs.batching import batched
+from annotation.jobs.batching import batched
 from diagnosis.inference.pictures import picture_of
 from diagnosis.inference.probabilities import AnswerSpan, answer_span
 from diagnosis.inference.protocols import Refusal, Reply, Request
